@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: run up test test-all lint lock
+
+# Both pipelines on their samples, or `make run SOURCE=ml-100k` for movies on real data.
+run: $(READY)
+	@$(BIN)/reelsift run $(if $(SOURCE),movies --source "$(SOURCE)")
+
+up: $(READY)
+	@$(BIN)/reelsift up
+
+test: $(READY)
+	$(BIN)/pytest -m "not slow"
+
+test-all: test
+	$(BIN)/pytest -m slow
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate pyproject.toml --output-file requirements.lock
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("reelsift needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(READY): requirements.lock pyproject.toml | $(BIN)/uv
+	@echo "Installing the pinned packages into .venv"
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements.lock --editable .
+	@$(BIN)/python -m reelsift.spark.java
+	@touch $@

@@ -1,0 +1,27 @@
+"""Errors meant for people: the first line names the cause and the remedy."""
+
+
+class ReelsiftError(Exception):
+    """Something that trying again will not mend. A run that meets it ends with `status`."""
+
+    status = "failed"
+
+
+class UsageError(ReelsiftError):
+    """A wrong option or setting."""
+
+
+class InvalidDataError(ReelsiftError):
+    """The data cannot be read, or fails a check."""
+
+    status = "invalid"
+
+
+class RefusedError(ReelsiftError):
+    """The data is valid, but what was made from it must not go live."""
+
+    status = "refused"
+
+
+class TransientError(ReelsiftError):
+    """Something that may pass on a second try, such as a server's 503."""

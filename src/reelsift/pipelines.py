@@ -1,0 +1,29 @@
+"""The two pipelines, as data, so that shared code never branches on a name."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    dag_id: str
+    title: str
+    sample_notice: str
+    headline: tuple[str, ...]  # the metrics to show first, most important leading
+
+
+MOVIES = Pipeline(
+    name="movies",
+    dag_id="movie_recommendations",
+    title="Movie recommendations",
+    sample_notice="Made from the sample: the films are real, the ratings are simulated.",
+    headline=("ndcg", "rmse"),
+)
+SPAM = Pipeline(
+    name="spam",
+    dag_id="spam_filter",
+    title="Spam filter",
+    sample_notice="Made from the sample: its messages are model-written and model-labelled.",
+    headline=("f1", "mcc", "ham_blocked"),
+)
+PIPELINES = {pipeline.name: pipeline for pipeline in (MOVIES, SPAM)}

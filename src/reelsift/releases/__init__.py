@@ -1,0 +1,1 @@
+"""Immutable releases, and the one pointer that makes one of them live."""

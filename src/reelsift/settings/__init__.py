@@ -1,0 +1,1 @@
+"""What a run may choose (`pipelines`) and what a deployment fixes (`deployment`)."""

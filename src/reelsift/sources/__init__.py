@@ -1,0 +1,1 @@
+"""Downloading, unzipping, and reading files as people save them. Needs no Java."""

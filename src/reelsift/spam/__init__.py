@@ -1,0 +1,1 @@
+"""From labelled messages to a spam filter. Knows neither Airflow nor the workspace."""

@@ -1,0 +1,1 @@
+"""Getting a Spark session: Java, memory, and local, Connect or cluster mode."""

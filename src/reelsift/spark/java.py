@@ -1,0 +1,61 @@
+"""Find a Java that Spark runs on. Run as a module, install one if there is none."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from reelsift.errors import ReelsiftError
+
+SUPPORTED = (17, 21)
+OWN_PREFIX = Path(sys.prefix) / "java"
+OWN_HOME = OWN_PREFIX / "lib" / "jvm"
+
+
+def select() -> None:
+    """Leave the environment pointing Spark to a supported Java, or say why it cannot."""
+    if OWN_HOME.is_dir():
+        os.environ["JAVA_HOME"] = str(OWN_HOME)
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(Path(home, "bin", "java") if home else "java")
+    if not java:
+        found = f"JAVA_HOME ({home}) holds no Java" if home else "none was found"
+    elif (version := _major_version(java)) in SUPPORTED:
+        return
+    else:
+        found = f"{java} is Java {version}" if version else f"{java} does not start"
+    raise ReelsiftError(
+        f"Spark needs Java 17 or 21, and {found}. Point JAVA_HOME to one, "
+        f"or install one with: {sys.executable} -m reelsift.spark.java"
+    )
+
+
+def _major_version(java: str) -> int | None:
+    try:
+        banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
+    except OSError:
+        return None
+    version = re.search(r'version "(?:1\.)?(\d+)', banner)
+    return int(version[1]) if version else None
+
+
+async def _install() -> None:
+    import rattler
+
+    packages = await rattler.solve(
+        ["conda-forge"], ["openjdk 21.*"], virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(packages, OWN_PREFIX, show_progress=False)
+
+
+if __name__ == "__main__":
+    import asyncio
+
+    try:
+        select()
+    except ReelsiftError:
+        print(f"Installing OpenJDK 21 into {OWN_PREFIX}")
+        asyncio.run(_install())
+        select()

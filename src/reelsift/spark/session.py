@@ -1,0 +1,49 @@
+"""The Spark session: local, on a standalone cluster, or over Spark Connect."""
+
+import os
+import sys
+
+import psutil
+from pyspark.sql import SparkSession
+
+from reelsift.spark import java
+
+MASTER_VARIABLE = "REELSIFT_SPARK_MASTER"
+
+
+def session() -> SparkSession:
+    """The session of this process, started on first use."""
+    if active := SparkSession.getActiveSession():
+        return active
+    master = os.environ.get(MASTER_VARIABLE) or "local[*]"
+    if master.startswith("sc://"):
+        return SparkSession.builder.remote(master).getOrCreate()
+    java.select()
+    os.environ.update(environment(master))
+    return SparkSession.builder.master(master).config(map=configuration(master)).getOrCreate()
+
+
+def cores() -> int:
+    """How many tasks can run at once. Spark Connect hides the context that knows."""
+    return int(session().conf.get("spark.sql.shuffle.partitions"))  # type: ignore[arg-type]
+
+
+def environment(master: str) -> dict[str, str]:
+    local = {"SPARK_LOCAL_IP": "127.0.0.1"} if master.startswith("local") else {}
+    return {"PYSPARK_PYTHON": sys.executable, **local}
+
+
+def configuration(master: str) -> dict:
+    heap_mb = max(1024, min(4096, psutil.virtual_memory().total // 4 >> 20))
+    return {
+        "spark.app.name": "reelsift",
+        "spark.driver.memory": f"{heap_mb}m",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.log.level": "ERROR",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": str(os.cpu_count()),
+        "spark.sql.execution.arrow.pyspark.enabled": "true",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "200000",
+    }

@@ -1,0 +1,1 @@
+"""One function per task: read from the run folder, call the logic, write back."""

@@ -1,0 +1,20 @@
+"""The Parquet tables that steps hand to one another, by name, in the run's folder."""
+
+from pyspark.sql import DataFrame
+
+from reelsift.runs import Run
+from reelsift.spark.session import session
+
+
+def exists(run: Run, name: str) -> bool:
+    return (run.data / f"{name}.parquet").exists()
+
+
+def read(run: Run, name: str) -> DataFrame:
+    return session().read.parquet(str(run.data / f"{name}.parquet"))
+
+
+def write(run: Run, name: str, table: DataFrame) -> DataFrame:
+    """Store a table, over any earlier try, and return the stored copy."""
+    table.write.parquet(str(run.data / f"{name}.parquet"), mode="overwrite")
+    return read(run, name)

@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from reelsift.spark.session import session
+
+    return session()
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("REELSIFT_TEST_DATA")
+    if not folder:
+        pytest.skip("REELSIFT_TEST_DATA does not name a folder of MovieLens and SMS files")
+    return Path(folder).resolve()
