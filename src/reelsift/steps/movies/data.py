@@ -1,0 +1,74 @@
+"""From the unzipped source to ratings that are checked, typed and split."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from reelsift.movies import cast as casting
+from reelsift.movies import split as splitting
+from reelsift.runs import Run
+from reelsift.settings.pipelines import MovieSettings
+from reelsift.sources import ratings
+from reelsift.steps import checks, freshness, tables
+from reelsift.steps.movies import models
+
+
+def load(run: Run) -> None:
+    loaded = ratings.load(run.data / run.facts["unpacked"], run.data, run.settings(MovieSettings))
+    run.note(load=asdict(loaded))
+    run.assume(loaded.settings)
+
+
+def validate_schema(run: Run) -> None:
+    checks.check(run, "ratings_schema", tables.read(run, "loaded"))
+
+
+def cast(run: Run) -> None:
+    tables.write(run, "cast", casting.cast(tables.read(run, "loaded"), **_bounds(run)))
+
+
+def validate_values(run: Run) -> None:
+    settings = run.settings(MovieSettings)
+    as_written = [
+        "user_id",
+        "item_id",
+        F.col("written_rating").alias("rating"),
+        F.coalesce("unread_time", F.col("timestamp").cast("string")).alias("timestamp"),
+    ]
+    kept = checks.sift(
+        run, "ratings_values", tables.read(run, "cast"), parameters=_bounds(run), show=as_written
+    )
+    if run.facts["set_aside"]:
+        kept = tables.write(run, "sifted", kept)
+    run.note(
+        **casting.describe(kept, min_rating=settings.min_rating, max_rating=settings.max_rating)
+    )
+    freshness.check_rows(run)
+
+
+def split(run: Run) -> None:
+    settings = run.settings(MovieSettings)
+    method, note = settings.split, None
+    if method != "random" and run.facts["description"]["last_time"] is None:
+        method, note = "random", "The ratings have no times, so they were split at random."
+    parted = splitting.split(valid_ratings(run), method, settings.test_share, settings.seed)
+    sizes, cold_users = splitting.sizes(tables.write(run, "split", parted))
+    run.note(split={"method": method, "sizes": sizes, "cold_users": cold_users, "note": note})
+    models.prepare(run)
+
+
+def valid_ratings(run: Run) -> DataFrame:
+    return casting.counting(tables.read(run, "sifted" if run.facts["set_aside"] else "cast"))
+
+
+def _bounds(run: Run) -> dict:
+    settings = run.settings(MovieSettings)
+    # A day's grace, for times written in a zone ahead of UTC.
+    tomorrow = datetime.fromisoformat(run.facts["started"]) + timedelta(days=1)
+    return {
+        "min_rating": settings.min_rating,
+        "max_rating": settings.max_rating,
+        "max_time": int(tomorrow.timestamp()),
+    }
