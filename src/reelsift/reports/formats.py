@@ -1,0 +1,97 @@
+"""Facts as people read them. Each format takes a missing fact and gives a dash."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import wraps
+from typing import Any, NamedTuple
+
+from jinja2 import is_undefined
+
+Format = Callable[[Any], str]
+MISSING = "–"
+FORMATS: dict[str, Format] = {}
+
+
+def _format(show: Format) -> Format:
+    @wraps(show)
+    def show_or_dash(value: Any) -> str:
+        return MISSING if value is None or is_undefined(value) else show(value)
+
+    FORMATS[show.__name__] = show_or_dash
+    return show_or_dash
+
+
+@_format
+def whole(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+@_format
+def decimal(value: float) -> str:
+    return f"{value:,.2f}"
+
+
+@_format
+def score(value: float) -> str:
+    return f"{value:.3f}"
+
+
+@_format
+def percent(share: float) -> str:
+    return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"
+
+
+@_format
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"
+
+
+@_format
+def moment(iso: str) -> str:
+    return f"{datetime.fromisoformat(iso).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+@_format
+def day(epoch_seconds: float) -> str:
+    return f"{datetime(1970, 1, 1) + timedelta(seconds=epoch_seconds):%Y-%m-%d}"
+
+
+@_format
+def words(name: str) -> str:
+    spaced = name.replace("_", " ")
+    return spaced[:1].upper() + spaced[1:]
+
+
+@_format
+def plain(value: Any) -> str:
+    """A setting or a cell, of whatever type."""
+    match value:
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.10g}"
+        case list():
+            return ", ".join(map(plain, value)) or MISSING
+        case _:
+            return str(value)
+
+
+class Metric(NamedTuple):
+    label: str
+    meaning: str
+    show: Format = score
+
+
+METRICS = {
+    "ndcg": Metric("nDCG@10", "How near the top the films that users went on to like were."),
+    "rmse": Metric("RMSE", "Typical error in stars, large ones weighing more. Less is better."),
+    "mae": Metric("MAE", "Mean error in stars. Less is better."),
+    "precision": Metric("Precision", "Of what was picked out, the share that was right."),
+    "recall": Metric("Recall", "Of what there was to find, the share that was found."),
+    "coverage": Metric("Coverage", "Share of all films that are on some list.", percent),
+    "obscure_share": Metric("Obscure picks", "Picks with five ratings or fewer.", percent),
+    "f1": Metric("F1", "The harmonic mean of precision and recall, for spam."),
+    "mcc": Metric("MCC", "Correlation of verdicts with labels: 0 is chance, 1 is perfect."),
+    "ham_blocked": Metric("Ham blocked", "Real messages taken for spam. Less is better.", percent),
+}
