@@ -1,5 +1,7 @@
 """The Parquet tables that steps hand to one another, by name, in the run's folder."""
 
+import pyarrow as pa
+import pyarrow.dataset as ds
 from pyspark.sql import DataFrame
 
 from reelsift.runs import Run
@@ -18,3 +20,8 @@ def write(run: Run, name: str, table: DataFrame) -> DataFrame:
     """Store a table, over any earlier try, and return the stored copy."""
     table.write.parquet(str(run.data / f"{name}.parquet"), mode="overwrite")
     return read(run, name)
+
+
+def stream(run: Run, name: str) -> pa.RecordBatchReader:
+    """A stored table a batch at a time, in order, without Spark."""
+    return ds.dataset(run.data / f"{name}.parquet").scanner().to_reader()

@@ -1,0 +1,125 @@
+"""Run a JSON suite on a DataFrame, with one Check for every rule in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import great_expectations as gx
+from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
+from great_expectations.expectations.expectation import Expectation
+from great_expectations.validator.metric_configuration import MetricConfiguration
+from great_expectations.validator.validator import Validator
+from pyspark.sql import DataFrame
+
+from reelsift.errors import ReelsiftError
+from reelsift.files import read_json
+from reelsift.validation import wording
+
+# Counts only: it keeps users' values out of Data Docs, and spares Spark a job for each rule.
+COUNTS_ONLY = {"result_format": "BASIC", "partial_unexpected_count": 0}
+
+
+@dataclass(frozen=True)
+class Check:
+    rule: str
+    passed: bool
+    expected: str
+    found: str
+    remedy: str
+    at_fault: int  # how many rows break it, if it is a rule that judges rows
+    offenders: DataFrame | None  # those rows
+
+
+@dataclass(frozen=True)
+class Validation:
+    checks: list[Check]
+    result: ExpectationSuiteValidationResult
+
+
+def validate(table: DataFrame, path: Path, parameters: Mapping[str, Any]) -> Validation:
+    validator = _validator(table, path.stem)
+    suite = _read(path, parameters)
+    result = validator.validate(suite, result_format=COUNTS_ONLY, catch_exceptions=True)
+    assert isinstance(result, ExpectationSuiteValidationResult)
+    outcomes = {outcome.expectation_config.meta["place"]: outcome for outcome in result.results}  # type: ignore[union-attr]
+    checks = [
+        _check(expectation, outcomes.get(place), validator, path)
+        for place, expectation in enumerate(suite.expectations)
+    ]
+    return Validation(checks, result)
+
+
+def _validator(table: DataFrame, name: str) -> Validator:
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        progress_bars=ProgressBarsConfig(globally=False),
+        analytics_enabled=False,
+    )
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    asset = context.data_sources.add_spark("spark", persist=False).add_dataframe_asset(name)
+    request = asset.build_batch_request({"dataframe": table})
+    return context.get_validator(batch_request=request)
+
+
+def _read(path: Path, parameters: Mapping[str, Any]) -> gx.ExpectationSuite:
+    try:
+        rules = read_json(path)["expectations"]
+        for place, rule in enumerate(rules):
+            rule["meta"] = (rule.get("meta") or {}) | {"place": place}
+            rule["description"] = wording.fill(rule.get("description") or "", parameters) or None
+            for name, value in rule["kwargs"].items():
+                if isinstance(value, dict) and "$PARAMETER" in value:
+                    rule["kwargs"][name] = parameters[value["$PARAMETER"]]
+        return gx.ExpectationSuite(path.stem, rules)
+    except Exception as error:  # a person's edit can break JSON, our lookups or any GX model
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise ReelsiftError(
+            f"The suite {path} cannot be read: {cause}. Mend it, or delete it to use ours."
+        ) from error
+
+
+def _check(
+    expectation: Expectation,
+    outcome: ExpectationValidationResult | None,
+    validator: Validator,
+    path: Path,
+) -> Check:
+    rule = wording.rule(expectation)
+    # GX reports a rule that crashed as one that failed, which would blame the data.
+    if problem := "it gave no result" if outcome is None else wording.crash(outcome):
+        raise ReelsiftError(f"The rule “{rule}” of {path} could not be run: {problem}")
+    assert outcome is not None
+    at_fault = 0 if outcome.success else outcome.result.get("unexpected_count") or 0
+    return Check(
+        rule=rule,
+        passed=bool(outcome.success),
+        expected=wording.expected(expectation),
+        found=wording.found(outcome),
+        remedy=(expectation.meta or {}).get("remedy", ""),
+        at_fault=at_fault,
+        offenders=_offenders(expectation, validator) if at_fault else None,
+    )
+
+
+def _offenders(expectation: Any, validator: Validator) -> DataFrame | None:
+    """Filter by GX's own condition, so that any row rule a user adds can name its rows."""
+    if not hasattr(expectation, "map_metric"):
+        return None
+    engine = validator.execution_engine
+    needs = expectation.get_validation_dependencies(execution_engine=engine)
+    counted = needs.get_metric_configuration(f"{expectation.map_metric}.unexpected_count")
+    condition, domain, accessors = validator.get_metric(
+        MetricConfiguration(
+            f"{expectation.map_metric}.condition",
+            counted.metric_domain_kwargs,
+            counted.metric_value_kwargs,
+        )
+    )
+    rows = engine.get_domain_records({**domain, **accessors})
+    return rows.withColumn("at_fault", condition).where("at_fault").drop("at_fault")
