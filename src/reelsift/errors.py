@@ -11,6 +11,14 @@ class UsageError(ReelsiftError):
     """A wrong option or setting."""
 
 
+class NotFoundError(ReelsiftError):
+    """No such release, user, film or genre."""
+
+
+class UnreadableReleaseError(ReelsiftError):
+    """A release is damaged, or is in a newer format."""
+
+
 class InvalidDataError(ReelsiftError):
     """The data cannot be read, or fails a check."""
 
