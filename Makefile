@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run up test test-all lint lock
+.PHONY: run up compose test test-all lint lock
 
 # Both pipelines on their samples, or `make run SOURCE=ml-100k` for movies on real data.
 run: $(READY)
@@ -10,6 +10,16 @@ run: $(READY)
 
 up: $(READY)
 	@$(BIN)/reelsift up
+
+compose: .env
+	@mkdir -p data
+	docker compose up --detach --build
+	@. ./.env && echo "Airflow is at http://127.0.0.1:$${AIRFLOW_PORT:-8080}: admin, $$ADMIN_PASSWORD"
+
+.env:
+	@umask 077; for name in ADMIN_PASSWORD API_SECRET_KEY FERNET_KEY JWT_SECRET POSTGRES_PASSWORD; do \
+		echo "$$name=$$(head -c 32 /dev/urandom | base64 | tr '+/' '_-')"; \
+	done > $@
 
 test: $(READY)
 	$(BIN)/pytest -m "not slow"
@@ -34,6 +44,8 @@ $(BIN)/uv:
 
 $(READY): requirements.lock pyproject.toml | $(BIN)/uv
 	@echo "Installing the pinned packages into .venv"
-	@$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements.lock --editable .
+	@$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+		--requirement requirements.lock --editable .
+	@$(BIN)/python -m compileall -q src
 	@$(BIN)/python -m reelsift.spark.java
 	@touch $@

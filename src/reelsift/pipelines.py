@@ -9,6 +9,7 @@ class Pipeline:
     dag_id: str
     title: str
     sample_notice: str
+    suites: tuple[str, ...]
     headline: tuple[str, ...]  # the metrics to show first, most important leading
 
 
@@ -17,6 +18,7 @@ MOVIES = Pipeline(
     dag_id="movie_recommendations",
     title="Movie recommendations",
     sample_notice="Made from the sample: the films are real, the ratings are simulated.",
+    suites=("ratings_schema", "ratings_values", "recommendations"),
     headline=("ndcg", "rmse"),
 )
 SPAM = Pipeline(
@@ -24,6 +26,7 @@ SPAM = Pipeline(
     dag_id="spam_filter",
     title="Spam filter",
     sample_notice="Made from the sample: its messages are model-written and model-labelled.",
+    suites=("messages_schema", "messages_values"),
     headline=("f1", "mcc", "ham_blocked"),
 )
 PIPELINES = {pipeline.name: pipeline for pipeline in (MOVIES, SPAM)}

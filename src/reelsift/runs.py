@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,6 +63,10 @@ class Run:
         return self.folder / "report.html"
 
     @property
+    def log(self) -> Path:
+        return self.folder / "run.log"
+
+    @property
     def data_docs(self) -> Path:
         return self.folder / "data_docs"
 
@@ -85,15 +90,26 @@ class Run:
                 known[name] = known[name] | fact if merge else fact
             write_json(self.folder / "facts.json", known)
 
+    def forget(self, *, keep: Collection[str]) -> None:
+        with FileLock(self.folder / ".facts.lock"):
+            kept = {name: fact for name, fact in self.facts.items() if name in keep}
+            write_json(self.folder / "facts.json", kept)
+
     def settings(self, model: type[S]) -> S:
         noted = self.facts.get("settings", {})
         return model.parse({name: noted[name] for name in noted.keys() & model.model_fields})
 
+    def assume(self, settings: dict[str, Any]) -> None:
+        """Take what the source implies, such as its rating range, where nobody chose otherwise."""
+        chosen = self.facts.get("chosen", [])
+        self.note(settings={name: settings[name] for name in settings.keys() - chosen})
+
     def summary(self) -> dict[str, Any]:
         facts = self.facts
+        notice = self.pipeline.sample_notice if facts.get("sample") else None
         return {
             "status": facts.get("status") or "running",
-            "message": facts.get("message") or "",
+            "message": " ".join(filter(None, [facts.get("message"), notice])),
             "release": facts.get("release"),
             "report": str(self.report),
             "data": facts.get("data", {}),

@@ -35,7 +35,9 @@ def one_hot(
         return None
     table = table.withColumns({c: F.coalesce(c, F.array()) for c in lists})
     encoded = encoder(categorical, lists).fit(table).transform(table)
-    return encoded.select(id_column, vector_to_array(F.col("features"), "float32").alias("features"))
+    return encoded.select(
+        id_column, vector_to_array(F.col("features"), "float32").alias("features")
+    )
 
 
 def encoder(

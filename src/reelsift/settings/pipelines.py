@@ -22,9 +22,8 @@ DAYS_IN = {"": 1, "d": 1, "h": 1 / 24, "m": 1 / 1440, "w": 7}
 
 
 def _listed(value: Any) -> Any:
-    if isinstance(value, str | int):
-        return [part.strip() for part in str(value).split(",") if part.strip()]
-    return value
+    parts = value if isinstance(value, list | tuple) else str(value).split(",")
+    return [name for part in parts if (name := str(part).strip())]
 
 
 def _days(value: Any) -> Any:
@@ -185,3 +184,6 @@ class SpamSettings(Settings):
         if set(map(str.lower, self.spam_labels)) & set(map(str.lower, self.ham_labels)):
             raise ValueError("spam_labels and ham_labels must have no label in common")
         return self
+
+
+MODELS: dict[str, type[Settings]] = {"movies": MovieSettings, "spam": SpamSettings}

@@ -1,0 +1,3 @@
+from reelsift.cli.app import main
+
+main()

@@ -1,0 +1,51 @@
+"""The list of commands, and how their errors reach a person."""
+
+import sys
+import tempfile
+import traceback
+
+import typer
+
+from reelsift.cli import asking, managing, running
+from reelsift.errors import ReelsiftError, UsageError
+
+app = typer.Typer(
+    help="Top-10 recommendations and a spam filter, on Airflow, Great Expectations and Spark.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+GROUPS = {
+    "Train": (running.run, running.check, running.up, managing.init),
+    "Ask the live release": (
+        asking.recommend,
+        asking.history,
+        asking.similar,
+        asking.predict,
+        asking.classify,
+        asking.export,
+    ),
+    "Manage releases": (managing.releases, managing.rollback, managing.promote),
+}
+for panel, commands in GROUPS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="reelsift")
+    except ReelsiftError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        place = f" {error.filename}" if error.filename else " a file"
+        sys.exit(f"Cannot use{place}: {error.strerror or error}. Check its path, rights and disk.")
+    except Exception as error:
+        with tempfile.NamedTemporaryFile(
+            "w", prefix="reelsift-", suffix=".log", delete=False
+        ) as log:
+            traceback.print_exc(file=log)
+        sys.exit(
+            f"reelsift met an unexpected {type(error).__name__}. The details are in {log.name}."
+        )

@@ -1,0 +1,112 @@
+"""The commands that start Airflow and Spark."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reelsift.cli.options import DEFAULT_WORKSPACE, AsJson, PipelineName, WorkspaceDir
+from reelsift.cli.output import remark, show_json
+from reelsift.errors import UsageError
+from reelsift.pipelines import PIPELINES
+from reelsift.workspace import Workspace
+
+Source = Annotated[
+    str | None,
+    typer.Option(
+        help="`sample`, a catalogue name such as ml-100k, a URL, a zip, a folder or a file."
+    ),
+]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting; repeatable.")
+]
+
+
+def run(
+    pipeline: Annotated[PipelineName | None, typer.Argument(help="Both, if not named.")] = None,
+    source: Source = None,
+    assignments: Assignments = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Run a pipeline's DAG here and now, and publish what it makes."""
+    own = _own_settings(source, assignments)
+    if "source" in own and not pipeline:
+        raise UsageError("A source needs a pipeline, as in: reelsift run movies --source ml-100k")
+    _drive([pipeline] if pipeline else list(PIPELINES), own, workspace, as_json)
+
+
+def check(
+    pipeline: PipelineName,
+    source: Source = None,
+    assignments: Assignments = None,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Validate and describe a source, without training."""
+    _drive([pipeline], _own_settings(source, assignments), workspace, as_json, "validate_values")
+
+
+def up(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The UI's port.")] = 8080,
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+) -> None:
+    """Serve the Airflow UI and its scheduler on this machine, until Ctrl-C."""
+    from reelsift.orchestration.serve import serve
+
+    serve(Workspace.at(workspace).create(), port)
+
+
+def _own_settings(source: str | None, assignments: list[str] | None) -> dict[str, str]:
+    own = {}
+    for assignment in assignments or []:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"Write --set as NAME=VALUE, such as --set {name}=5.")
+        own[name.strip()] = value
+    if source is not None:
+        own["source"] = source
+    if own.get("source") == "":  # an unset shell variable must not mean the sample
+        raise UsageError("The source is empty. Name one, or leave it out.")
+    return own
+
+
+def _drive(
+    names: list[str],
+    own: dict[str, str],
+    folder: Path,
+    as_json: bool,
+    stop_after: str | None = None,
+) -> None:
+    from reelsift.cli import summary
+    from reelsift.orchestration import in_process
+    from reelsift.runs import SUCCESSES
+    from reelsift.settings import deployment
+
+    workspace = Workspace.at(folder).create()
+    # Every setting is checked before anything runs, and typed as the trigger form would send it.
+    confs = {
+        name: deployment.resolve(workspace, PIPELINES[name], own).model_dump(include=set(own))
+        for name in names
+    }
+    _show_progress()
+    summaries = []
+    with in_process.airflow(workspace):
+        for name, conf in confs.items():
+            remark(PIPELINES[name].title)
+            finished = in_process.run_dag(workspace, PIPELINES[name], conf, stop_after)
+            summaries.append(finished.summary())
+            if not as_json:
+                summary.show(finished)
+    if as_json:
+        show_json(summaries if len(names) > 1 else summaries[0])
+    raise typer.Exit(0 if all(each["status"] in SUCCESSES for each in summaries) else 1)
+
+
+def _show_progress() -> None:
+    """On a copy of standard error, since the original goes to the run's log while it runs."""
+    progress = logging.getLogger("reelsift.progress")
+    progress.addHandler(logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="replace")))
+    progress.setLevel(logging.INFO)

@@ -1,0 +1,78 @@
+"""A finished run, for a person at a terminal."""
+
+from collections.abc import Callable
+from typing import Any
+
+from reelsift import api
+from reelsift.cli.output import remark, show_table
+from reelsift.runs import SUCCESSES, Run
+
+METRICS = {
+    "ndcg": "nDCG@10",
+    "precision": "precision",
+    "recall": "recall",
+    "coverage": "coverage",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "f1": "F1",
+    "mcc": "MCC",
+    "ham_blocked": "ham blocked",
+}
+MODELS = {"": "reelsift", "_baseline": "baseline", "_popular": "popular", "_trending": "trending"}
+EXAMPLE_MESSAGES = [
+    "Running ten minutes late, order me a coffee",
+    "You have WON a cash prize! Call 07700 900123 now to claim",
+]
+
+
+def show(run: Run) -> None:
+    summary = run.summary()
+    status = summary["status"]
+    say = print if status in SUCCESSES else remark
+    say(f"\n{status.capitalize()}: {summary['message']}")
+    if summary["data"]:
+        print(f"\n  {', '.join(_figure(*each) for each in summary['data'].items())}")
+    if summary["metrics"]:
+        print()
+        _show_metrics(summary["metrics"])
+    if status in ("published", "unchanged"):
+        TASTERS[run.pipeline.name](run)
+    print(f"\nReport: {run.report}")
+    if status == "failed":
+        print(f"Log: {run.log}")
+    print()
+
+
+def _figure(name: str, value: float) -> str:
+    words = name.replace("_", " ")
+    return f"{words} {value:.3f}" if isinstance(value, float) else f"{value:,} {words}"
+
+
+def _show_metrics(metrics: dict[str, Any]) -> None:
+    shown = [key for key in METRICS if key in metrics]
+    models = {end: name for end, name in MODELS.items() if any(k + end in metrics for k in shown)}
+    show_table(
+        [
+            {"on test rows": METRICS[key]}
+            | {name: metrics.get(key + end) for end, name in models.items()}
+            for key in shown
+        ]
+    )
+
+
+def _show_a_list(run: Run) -> None:
+    movies = api.Movies(run.workspace)
+    user = movies.any_user()
+    picks = movies.recommend(user)
+    print(f"\nTop {len(picks)} for user {user}\n")
+    show_table(
+        [{key: pick[key] for key in ("rank", "title", "stars", "because")} for pick in picks]
+    )
+
+
+def _show_two_verdicts(run: Run) -> None:
+    print()
+    show_table(api.Spam(run.workspace).classify(EXAMPLE_MESSAGES))
+
+
+TASTERS: dict[str, Callable[[Run], None]] = {"movies": _show_a_list, "spam": _show_two_verdicts}

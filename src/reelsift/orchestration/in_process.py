@@ -1,0 +1,105 @@
+"""Run the real DAGs in this process, for `reelsift run` and `reelsift check`."""
+
+import os
+import shutil
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from reelsift import bundle
+from reelsift.orchestration import home
+from reelsift.pipelines import Pipeline
+from reelsift.runs import Run, now
+from reelsift.steps import lifecycle
+from reelsift.workspace import Workspace
+
+
+@contextmanager
+def airflow(workspace: Workspace) -> Iterator[None]:
+    """An Airflow home for this process alone.
+
+    A scheduler would steal our tasks from a shared database, and a killed run would block the next.
+    """
+    _remove_orphaned_homes(workspace)
+    variables = home.environment(workspace, f"run-{os.getpid()}")
+    for name in [name for name in os.environ if name.startswith("AIRFLOW")]:
+        del os.environ[name]  # they are meant for some other Airflow
+    os.environ.update(variables)
+    folder = Path(variables["AIRFLOW_HOME"])
+    folder.mkdir(parents=True, exist_ok=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def run_dag(
+    workspace: Workspace, pipeline: Pipeline, conf: Mapping[str, Any], stop_after: str | None = None
+) -> Run:
+    began = datetime.now(UTC)
+    run_id = f"manual__{began.isoformat()}"
+    run = Run.of(workspace, pipeline, run_id)
+    with lifecycle.attending(run), _output_to(run.log):
+        run.note(run_id=run_id, started=now(), attended=True, stop_after=stop_after)
+        try:
+            _warm_up_spark()
+            _load(pipeline).test(run_after=began, logical_date=began, run_conf=dict(conf))
+        finally:
+            if not run.facts.get("finished"):
+                lifecycle.finish(run)
+    return run
+
+
+def _load(pipeline: Pipeline) -> Any:
+    from airflow.dag_processing.dagbag import BundleDagBag
+    from airflow.utils import db
+
+    db.initdb()
+    file = bundle.ROOT / "dags" / f"{pipeline.dag_id}.py"
+    bag = BundleDagBag(file, bundle_path=bundle.ROOT, bundle_name=home.BUNDLE)
+    if bag.import_errors:
+        raise ImportError("\n".join(bag.import_errors.values()))
+    return bag.dags[pipeline.dag_id]
+
+
+def _warm_up_spark() -> None:
+    """Let Java start while Airflow loads. If it cannot, the first task to need it says why."""
+    from reelsift.spark.session import session
+
+    def start() -> None:
+        with suppress(Exception):
+            session().range(1).count()
+
+    threading.Thread(target=start, daemon=True).start()
+
+
+@contextmanager
+def _output_to(log: Path) -> Iterator[None]:
+    """Send all output to a file. By descriptor, since Java and its workers write there too."""
+    streams = {1: sys.stdout, 2: sys.stderr}
+    originals = {descriptor: os.dup(descriptor) for descriptor in streams}
+    with log.open("a") as file:
+        for descriptor in streams:
+            os.dup2(file.fileno(), descriptor)
+    try:
+        yield
+    finally:
+        for descriptor, original in originals.items():
+            streams[descriptor].flush()
+            os.dup2(original, descriptor)
+            os.close(original)
+
+
+def _remove_orphaned_homes(workspace: Workspace) -> None:
+    import psutil
+
+    for folder in workspace.airflow_home("").glob("run-*"):
+        pid = int(folder.name.removeprefix("run-"))
+        if pid == os.getpid() or not psutil.pid_exists(pid):
+            shutil.rmtree(folder, ignore_errors=True)

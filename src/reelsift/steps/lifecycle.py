@@ -1,0 +1,139 @@
+"""What goes on around the steps: timing them, recording how they end, and closing the run."""
+
+import errno
+import logging
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterable
+
+from filelock import FileLock, Timeout
+
+from reelsift.errors import ReelsiftError
+from reelsift.files import write_json, write_text
+from reelsift.releases.store import Store
+from reelsift.runs import Run, now
+
+Step = Callable[[Run], None]
+
+KEEP_RUNS = 200
+RELEASED = ("published", "held", "refused")
+progress = logging.getLogger("reelsift.progress")
+
+
+class EndedEarly(Exception):
+    """The run is over, and nothing is wrong."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def perform(run: Run, name: str, step: Step) -> None:
+    """Do one step, and note how long it took and, if it ended the run, why."""
+    if run.facts.get("failed_task") == name:  # a retry
+        run.note(status=None, message=None, failed_task=None)
+    run.note(underway={name: True})
+    began, mark = time.perf_counter(), "✗"
+    try:
+        step(run)
+        if run.facts.get("stop_after") == name:
+            raise EndedEarly("valid", "The data passes every check.")
+        mark = "✓"
+    except EndedEarly as end:
+        mark = "✓"
+        run.note(status=end.status, message=str(end))
+        raise
+    except BaseException as error:  # Airflow's timeout is no Exception
+        explained = _explain(run, name, error)
+        run.note(status=explained.status, message=str(explained), failed_task=name)
+        if _disk_is_full(error):
+            raise explained from error
+        raise
+    finally:
+        seconds = round(time.perf_counter() - began, 2)
+        run.note(underway={name: False}, seconds={name: seconds})
+        progress.info("  %s %-26s %6.1f s", mark, name, seconds)
+
+
+def _explain(run: Run, task: str, error: BaseException) -> ReelsiftError:
+    if _disk_is_full(error):
+        shutil.rmtree(run.data, ignore_errors=True)  # makes room to say so
+        return ReelsiftError(f"The disk of {run.workspace.root} is full. Free some and run again.")
+    if isinstance(error, ReelsiftError):
+        return error
+    cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
+    return ReelsiftError(
+        f"The task {task} stopped with {type(error).__name__}{cause and f': {cause}'}. "
+        "Its log has the details, and it is safe to run again."
+    )
+
+
+def _disk_is_full(error: BaseException) -> bool:
+    return os.strerror(errno.ENOSPC) in str(error)  # by its text, as it may come from Java
+
+
+def concluded(run: Run) -> bool:
+    """Whether the run is over and has made its release, so that clearing it redoes nothing."""
+    facts = run.facts
+    return bool(facts.get("finished") and facts.get("release")) and facts["status"] in RELEASED
+
+
+def repeat_verdict(run: Run, name: str) -> None:
+    progress.info("This run has made its release. Trigger a new run to train again.")
+    if run.facts.get("failed_task") == name:
+        raise ReelsiftError(run.facts["message"])
+
+
+def reopen(run: Run, earlier: Iterable[tuple[str, Step]]) -> None:
+    """Ready a finished run for a task that was cleared, by redoing the steps before it."""
+    with FileLock(run.folder / ".reopen.lock"):
+        if run.facts.get("finished"):
+            run.forget(keep=("run_id", "started", "scheduled"))
+            for name, step in earlier:
+                perform(run, name, step)
+
+
+def finish(run: Run) -> None:
+    """Settle the verdict, shed the data, and leave a report and a summary."""
+    from reelsift.reports import page
+
+    began, facts = time.perf_counter(), run.facts
+    shutil.rmtree(run.data, ignore_errors=True)
+    cut_short = [name for name, underway in facts.get("underway", {}).items() if underway]
+    store = Store(run.workspace.releases(run.pipeline.name))
+    went_live = bool(facts.get("release")) and facts["release"] == store.pointer().release
+    if (cut_short and not went_live) or not facts.get("status"):
+        task = next(iter(cut_short), None)
+        run.note(
+            status="failed",
+            failed_task=task,
+            message=f"The run was stopped{f' during {task}' if task else ''}: it was interrupted, "
+            "or killed for want of memory. The live release is as it was; run it again.",
+        )
+    if facts.get("release") not in store.ids():
+        run.note(release=None)
+    run.note(finished=facts.get("finished") or now())
+    write_text(run.report, page.render(run))
+    run.note(seconds={"report": round(time.perf_counter() - began, 2)})
+    write_json(run.folder / "summary.json", run.summary())
+
+
+def attending(run: Run) -> FileLock:
+    """Held by the command that drives a run, so that its death can be told from its being slow."""
+    return FileLock(run.folder / ".attended.lock")
+
+
+def tidy(run: Run) -> None:
+    """Close the runs whose command was killed, and drop the oldest run folders."""
+    runs = Run.recent(run.workspace, run.pipeline)
+    for other in runs:
+        if other.facts.get("attended") and not other.facts.get("finished") and other != run:
+            try:
+                with attending(other).acquire(blocking=False):
+                    finish(other)
+            except Timeout:
+                continue
+    for old in runs[KEEP_RUNS:]:
+        if old.facts.get("finished"):
+            shutil.rmtree(old.folder, ignore_errors=True)

@@ -1,0 +1,40 @@
+"""Check the finished lists, and publish them."""
+
+from pyspark.sql import functions as F
+
+from reelsift.movies import arrivals, cast
+from reelsift.releases.release import Release
+from reelsift.runs import Run
+from reelsift.settings.pipelines import MovieSettings
+from reelsift.spark.session import session
+from reelsift.steps import checks, publishing, tables
+from reelsift.steps.movies import data, models
+
+
+def validate_recommendations(run: Run) -> None:
+    picks = session().read.parquet(str(run.draft / "recommendations.parquet"))
+    # From the ratings themselves, not from the history that the ranking masked by.
+    rated = data.valid_ratings(run).select(
+        "user_id", "item_id", F.col("rating").alias("own_rating")
+    )
+    pair = ["user_id", "item_id"]
+    clashes = rated.join(picks.hint("shuffle_hash"), on=pair, how="left_semi")
+    checks.check(
+        run,
+        "recommendations",
+        picks.join(F.broadcast(tables.write(run, "clashes", clashes)), on=pair, how="left"),
+        parameters=run.settings(MovieSettings).model_dump(),
+        show=["user_id", "rank", "item_id", "stars"],
+    )
+
+
+def publish(run: Run) -> None:
+    settings = run.settings(MovieSettings)
+
+    def new_ratings(live: Release) -> dict[str, int]:
+        new = tables.write(run, "new", arrivals.unknown_to(live.folder, data.valid_ratings(run)))
+        if fared := arrivals.score_lists(live.folder, new, liked_from=settings.lowest_like):
+            run.note(since_live={"release": live.id, **fared})
+        return cast.histogram(new, min_rating=settings.min_rating, max_rating=settings.max_rating)
+
+    publishing.publish(run, new_ratings, models.verify)

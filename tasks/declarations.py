@@ -1,0 +1,65 @@
+"""What the DAGs declare to Airflow: defaults, schedule, trigger form and assets."""
+
+from datetime import timedelta
+from typing import Any
+
+from airflow.sdk import Asset, CronTriggerTimetable, Param
+
+from reelsift.pipelines import Pipeline
+from reelsift.settings.deployment import Deployment
+from reelsift.settings.pipelines import MODELS, Settings
+from reelsift.sources import catalogue
+from reelsift.workspace import Workspace
+
+LIVE_MOVIES = Asset("reelsift_movies")
+LIVE_SPAM = Asset("reelsift_spam")
+
+DEFAULTS: dict[str, Any] = {
+    "catchup": False,
+    "max_active_runs": 1,
+    "is_paused_upon_creation": False,
+    "tags": ["reelsift"],
+    "default_args": {"retries": 1, "retry_delay": timedelta(seconds=3), "do_xcom_push": False},
+}
+
+# The form sends every field, so these start blank, lest they overrule an edition's own.
+BLANK_UNLESS_FILED = {"min_rating", "max_rating"}
+UP_FRONT = ("source", "publish", "force")
+
+
+def options(pipeline: Pipeline) -> dict[str, Any]:
+    """The arguments of a pipeline's DAG, with what reelsift.toml says of it."""
+    table = Deployment.of(Workspace.at()).table(pipeline)
+    timetable = table.schedule and CronTriggerTimetable(table.schedule, timezone=table.timezone.key)
+    filed = MODELS[pipeline.name].parse(table.model_extra or {})
+    return DEFAULTS | {
+        "dag_id": pipeline.dag_id,
+        "schedule": timetable,
+        "params": _form(pipeline, filed),
+    }
+
+
+def _form(pipeline: Pipeline, filed: Settings) -> dict[str, Param]:
+    values = filed.model_dump(mode="json")
+    values |= dict.fromkeys((values.keys() & BLANK_UNLESS_FILED) - filed.model_fields_set)
+    if "source" in filed.model_fields_set:
+        values["source"] = None  # Airflow would show a signed URL; blank stands for the file's
+    form = {}
+    for name, schema in filed.model_json_schema()["properties"].items():
+        kind = schema.get("anyOf", [schema])[0]
+        limits = {key: kind[key] for key in kind.keys() - {"default", "description", "title"}}
+        limits["type"] = [kind["type"], "null"]
+        if "enum" in kind:
+            limits["enum"] = [*kind["enum"], None]
+        form[name] = Param(
+            values[name], description_md=schema["description"], section=_section(name), **limits
+        )
+    editions = ["sample", *catalogue.editions(pipeline.name)]
+    source = form["source"].schema
+    source["examples"] = editions
+    source["description_md"] += f" Names: {', '.join(editions)}. Blank: as in reelsift.toml."
+    return form
+
+
+def _section(name: str) -> str | None:
+    return None if name in UP_FRONT else "More settings"
