@@ -1,0 +1,105 @@
+"""Which column holds what: by the names in a header, or failing that by the look of the rows."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reelsift.errors import InvalidDataError
+
+Rows = list[list[str]]
+Positions = dict[str, int]  # role -> column, from 0
+
+NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    usual: str  # header names, likeliest first, lower-case and without punctuation
+    required: bool = True
+    setting: str | None = None
+    chosen: str | None = None  # the setting's value: a header name, or a position from 1
+
+    def find(self, header: Sequence[str]) -> int | None:
+        keys = [key(name) for name in header]
+        names = [key(self.chosen)] if self.chosen else self.usual.split()
+        return next((keys.index(name) for name in names if name in keys), None)
+
+    @property
+    def position(self) -> int | None:
+        return int(self.chosen) - 1 if re.fullmatch(r"[1-9]\d*", self.chosen or "") else None  # type: ignore[arg-type]
+
+    @property
+    def needed(self) -> bool:
+        return self.required or bool(self.chosen)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A kind of table: its roles, and how to know them where there is no header."""
+
+    what: str
+    roles: tuple[Role, ...]
+    guess: Callable[[Rows], Positions | None]
+    free_text: str | None = None  # as the last column, this role takes the rest of the line
+    private: bool = False  # a row taken for a header may be a message, so never quote one
+    remedy: str = field(default="", repr=False)
+
+    def named(self, header: Sequence[str]) -> Positions:
+        """The roles that a header names. No column serves two."""
+        found: Positions = {}
+        free = list(header)
+        for role in sorted(self.roles, key=lambda role: not role.chosen):
+            if (at := role.find(free)) is not None:
+                found[role.name], free[at] = at, ""
+        return found
+
+    def numbered(self, found: Positions, width: int) -> Positions:
+        """`found`, overruled by the settings that give a column by its position."""
+        given = {
+            role.name: role.position
+            for role in self.roles
+            if role.position is not None and role.position < width
+        }
+        return {role: at for role, at in found.items() if at not in given.values()} | given
+
+    def missing(self, found: Positions) -> list[Role]:
+        return [role for role in self.roles if role.needed and role.name not in found]
+
+    def complaint(self, file: str, header: Sequence[str]) -> InvalidDataError:
+        found = self.numbered(self.named(header), len(header))
+        role = (self.missing(found) or self.roles)[0]
+        wanted = f"column {role.chosen!r}" if role.chosen else f"{role.name} column"
+        names = ", ".join(repr(name[:30]) for name in header[:12])
+        among = f"its {len(header)} column(s)" if self.private else names
+        setting = f", or set {role.setting} to its name or number" if role.setting else ""
+        return InvalidDataError(
+            f"{file} has no {wanted} among {among}. "
+            f"Head that column {role.chosen or role.name!r}{setting}.{self.remedy}"
+        )
+
+
+def key(name: str) -> str:
+    """A header name, whatever its case, spacing and punctuation, and less a unit in brackets."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"(?<=\S)\s*\(.*\)\s*$|[\W_]", "", plain) or plain.strip()
+
+
+def is_unnamed(name: str) -> bool:
+    return bool(re.fullmatch(r"(unnamed\d+)?", key(name)))
+
+
+def column(rows: Rows, at: int) -> list[str]:
+    return [row[at].strip() if at < len(row) else "" for row in rows]
+
+
+def mostly(test: Callable[[str], object], values: Iterable[str]) -> bool:
+    passed = [bool(test(value)) for value in values]
+    return 2 * sum(passed) > len(passed)
+
+
+def shown(positions: Mapping[str, int], header: Sequence[str] | None) -> dict[str, str]:
+    return {
+        role: header[at].strip() if header else f"column {at + 1}" for role, at in positions.items()
+    }

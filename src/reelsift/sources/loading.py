@@ -1,0 +1,136 @@
+"""What loading ratings and loading messages share: finding the tables, and storing their rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reelsift.errors import InvalidDataError
+from reelsift.files import replacing
+from reelsift.sources import columns, folders
+from reelsift.sources.columns import Shape
+from reelsift.sources.tables import Table, open_table
+
+ROW_GROUP_BYTES = 16 << 20  # Spark gives a task whole row groups
+DOCUMENT = re.compile(r"readme|licen[cs]e|.*\.(md|html?|pdf|sh|pl|py)$", re.IGNORECASE)
+MOST_NOTES = 10
+
+
+@dataclass(frozen=True)
+class Loaded:
+    rows: int
+    blank_rows: int
+    files: list[str]
+    columns: dict[str, str]  # role -> the header it was found under
+    notes: list[str]
+    settings: dict[str, Any] = field(default_factory=dict)  # what the layout shows of the edition
+
+
+class Source:
+    """A file, or a folder of files that are told apart by what they hold."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path, self.encoding = path, encoding
+        files = folders.files(path)
+        data = [file for file in files if file.stat().st_size and not DOCUMENT.match(file.name)]
+        self.unread = data or files
+
+    def take(self, shape: Shape, usual_names: Iterable[str] = ()) -> list[Table]:
+        """The parts of the main table: the file of a usual name, or else all of this shape."""
+        if not self.unread:
+            raise InvalidDataError(f"The source holds no files. Give one that holds {shape.what}.")
+        usual = {folders.family(Path(name)) for name in usual_names}
+        files = [file for file in self.unread if folders.family(file) in usual]
+        files = files or [table.path for table in self.matching(shape)]
+        # A part that does not read is an error, as is the largest file when none does.
+        files = files or [max(self.unread, key=lambda file: file.stat().st_size)]
+        kin = set(map(folders.family, files))
+        stray = [file for file in self.unread if file not in files and folders.family(file) in kin]
+        parts = self.claim(shape, files + [file for file in stray if _is_part(file)])
+        for part in parts[1:]:
+            if parts[0].header and not part.header:  # a file cut in pieces has one header
+                part.positions = parts[0].positions
+        return parts
+
+    def matching(self, shape: Shape) -> Iterator[Table]:
+        for file in self.unread:
+            try:
+                yield open_table(file, shape, self.encoding)
+            except InvalidDataError:
+                continue
+
+    def claim(self, shape: Shape, files: list[Path]) -> list[Table]:
+        self.unread = [file for file in self.unread if file not in files]
+        return [open_table(file, shape, self.encoding) for file in files]
+
+    def name_of(self, file: Path) -> str:
+        name = str(file.relative_to(self.path)) if self.path.is_dir() else file.name
+        return name.encode(errors="replace").decode()
+
+    def store(self, parts: list[Table], target: Path, spell: Callable[[pa.Table], pa.Table]) -> int:
+        """Write the parts' rows, respelt, as one Parquet file, and count them."""
+        names = ["file", "line", *(role.name for role in parts[0].shape.roles), "fault"]
+        schema = pa.schema((name, pa.int64() if name == "line" else pa.string()) for name in names)
+        batches = (
+            spell(batch).add_column(0, "file", pa.repeat(self.name_of(part.path), len(batch)))
+            for part in parts
+            for batch in part.batches()
+            if len(batch)
+        )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            replacing(target) as aside,
+            pq.ParquetWriter(
+                aside, schema, use_dictionary=["file", "rating", "label"], write_statistics=False
+            ) as writer,
+        ):
+            for group in _row_groups(batches):
+                writer.write_table(group)
+        return pq.read_metadata(target).num_rows
+
+    def loaded(self, parts: list[Table], rows: int, notes: list[str], **settings: Any) -> Loaded:
+        assumed = [note for part in parts for note in part.notes][:MOST_NOTES]
+        unread = [self.name_of(file) for file in self.unread]
+        if unread:
+            more = f" and {len(unread) - MOST_NOTES} more" if len(unread) > MOST_NOTES else ""
+            notes = [*notes, f"Did not use {', '.join(unread[:MOST_NOTES])}{more}."]
+        return Loaded(
+            rows=rows,
+            blank_rows=sum(part.blank_rows for part in parts),
+            files=[self.name_of(part.path) for part in parts],
+            columns=columns.shown(parts[0].positions, parts[0].header),
+            notes=assumed + notes,
+            settings=settings,
+        )
+
+
+def read_whole(table: Table) -> pa.Table:
+    """All rows at once, for a query. A line that does not split into fields is an error."""
+    rows = pa.concat_tables([table.no_rows(), *table.batches()])
+    for row in rows.filter(rows["fault"].is_valid()).slice(0, 1).to_pylist():
+        raise InvalidDataError(
+            f"Line {row['line']:,} of {table.path.name} {row['fault']}. Mend or remove it."
+        )
+    return rows
+
+
+def _is_part(file: Path) -> bool:
+    """1.csv and 2.csv may be ratings and titles; part-1.csv and part-2.csv are one table."""
+    return any(map(str.isalpha, file.name.partition(".")[0]))
+
+
+def _row_groups(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    group: list[pa.Table] = []
+    size = 0
+    for batch in batches:
+        group.append(batch)
+        size += batch.nbytes
+        if size >= ROW_GROUP_BYTES:
+            yield pa.concat_tables(group)
+            group, size = [], 0
+    if group:
+        yield pa.concat_tables(group)

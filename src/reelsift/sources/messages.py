@@ -1,0 +1,71 @@
+"""Message files. Messages are private: no error or note here quotes one."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reelsift.sources import names, spelling
+from reelsift.sources.columns import Positions, Role, Rows, Shape, column, mostly
+from reelsift.sources.loading import Loaded, Source, read_whole
+from reelsift.sources.tables import open_table
+
+if TYPE_CHECKING:
+    from reelsift.settings.pipelines import SpamSettings
+
+
+def load(path: Path, into: Path, settings: "SpamSettings") -> Loaded:
+    """Write loaded.parquet."""
+    roles = (
+        Role("label", names.LABEL, True, "label_column", settings.label_column),
+        Role("text", names.TEXT, True, "text_column", settings.text_column),
+    )
+    shape = Shape(
+        "labelled messages",
+        roles,
+        partial(_guess, labels=settings.spam_labels + settings.ham_labels),
+        free_text="text",
+        private=True,
+        remedy=" Without a header, labels must be those of spam_labels and ham_labels.",
+    )
+    source = Source(path, settings.encoding)
+    parts = source.take(shape)
+    return source.loaded(parts, source.store(parts, into / "loaded.parquet", _respelt), [])
+
+
+def read_texts(path: Path, text_column: str | None = None) -> pa.Table:
+    """The text of each message, in order, empty ones included."""
+    shape = Shape(
+        "messages",
+        (Role("text", names.TEXT, chosen=text_column),),
+        _guess_text,
+        free_text="text",
+        private=True,
+    )
+    return pa.table({"text": read_whole(open_table(path, shape))["text"].fill_null("")})
+
+
+def _guess(rows: Rows, labels: Iterable[str]) -> Positions | None:
+    """The column of known labels, and beside it the column of the longest texts."""
+    known = {label.lower() for label in labels}
+    columns = {at: column(rows, at) for at in range(max(map(len, rows), default=0))}
+    for label, values in columns.items():
+        if len(columns) > 1 and mostly(lambda value: value.lower() in known, values):
+            text = max(columns.keys() - {label}, key=lambda at: len("".join(columns[at])))
+            return {"label": label, "text": text}
+    return None
+
+
+def _guess_text(rows: Rows) -> Positions | None:
+    found = _guess(rows, ("spam", "ham", "1", "0"))
+    return found and {"text": found["text"]}
+
+
+def _respelt(batch: pa.Table) -> pa.Table:
+    texts = pc.if_else(pc.equal(batch["text"], ""), spelling.NOTHING, batch["text"])
+    return batch.set_column(1, "label", spelling.trimmed(batch["label"])).set_column(
+        2, "text", texts
+    )

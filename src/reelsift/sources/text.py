@@ -1,0 +1,83 @@
+"""A file, gzipped or not, as a stream of strictly decoded blocks of whole lines."""
+
+import codecs
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import dropwhile, islice
+from pathlib import Path
+
+import charset_normalizer
+
+from reelsift.errors import InvalidDataError, UsageError
+from reelsift.sources import limits
+
+CHUNK_BYTES = 1 << 19  # below the field limit, so only lines that span chunks can exceed it
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+LINE_END = re.compile(r"[\r\n]|\Z")
+
+
+def encoding_of(path: Path) -> str:
+    """Judged where the file first leaves ASCII, which may be far from its start."""
+    sample = b"".join(islice(dropwhile(bytes.isascii, _chunks(path)), 2))
+    if len(sample) == 2 * CHUNK_BYTES:
+        # Two ASCII bytes at an even offset end a character in all three encodings.
+        ends = (end for end in range(len(sample), 0, -2) if sample[end - 2 : end].isascii())
+        sample = sample[: next(ends, None)]
+    match = charset_normalizer.from_bytes(
+        sample, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InvalidDataError(
+            f"{path.name} is not Parquet, nor text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as CSV in UTF-8, or set `encoding`."
+        )
+    return match.encoding
+
+
+def blocks(path: Path, encoding: str) -> Iterator[str]:
+    line, rest = 1, ""
+    try:
+        "".encode(encoding)
+        for text in codecs.iterdecode(_chunks(path), encoding):
+            if line == 1 and not rest:
+                text = text.removeprefix("\ufeff")
+            first_end = next(LINE_END.finditer(text)).start()
+            limits.check_field(path.name, line, len(rest) + first_end)
+            text = rest + text
+            # A final \r waits for the next chunk, which may bring its \n.
+            end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+            block, rest = text[:end], text[end:]
+            if block:
+                yield block
+                line += _line_ends(block)
+    except LookupError:
+        raise UsageError(f"There is no encoding {encoding!r}. Try one like cp1251.") from None
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += _line_ends(rest + error.object[: error.start].decode(encoding, "replace"))
+        raise InvalidDataError(
+            f"Line {line:,} of {path.name} is not valid {encoding}. "
+            "Save the whole file as UTF-8, or set `encoding`."
+        ) from None
+    if rest:
+        yield rest + "\n"
+
+
+def _line_ends(text: str) -> int:
+    lone_returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
+    return text.count("\n") + lone_returns
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        try:
+            while chunk := stream.read(CHUNK_BYTES):
+                limits.check_unzipped(path.name, file.tell(), stream.tell())
+                yield chunk
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise InvalidDataError(
+                f"{path.name} is a damaged or incomplete gzip file. Download or compress it again."
+            ) from None
