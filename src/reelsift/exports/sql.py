@@ -1,0 +1,110 @@
+"""Replace the rows of one table in one transaction, so that its grants and views survive."""
+
+import re
+
+import psycopg
+import pyarrow as pa
+import pyarrow.csv
+import sqlalchemy as sa
+from psycopg.sql import SQL, Identifier
+
+from reelsift.errors import ReelsiftError, TransientError, UsageError
+from reelsift.exports import shown
+
+COLUMN_TYPES = (
+    (pa.types.is_boolean, sa.Boolean),
+    (pa.types.is_integer, sa.BigInteger),
+    (pa.types.is_floating, sa.Double),
+)
+WAITS = {"psycopg": {"connect_timeout": 10}, "pysqlite": {"timeout": 60}}
+
+
+def replace_rows(batches: pa.RecordBatchReader, target: str, name: str) -> int:
+    engine, table = _engine(target), _table(name, batches.schema)
+    add_rows = _copy if engine.driver == "psycopg" else _insert
+    try:
+        with engine.begin() as connection:
+            _wait_for_other_exports(connection, table)
+            table.create(connection, checkfirst=True)
+            # Not TRUNCATE: that blocks readers, and shows an empty table to an open snapshot.
+            connection.execute(table.delete())
+            return add_rows(connection, table, batches)
+    except (sa.exc.SQLAlchemyError, psycopg.Error) as error:
+        raise _in_words(getattr(error, "orig", error), target, name) from None
+
+
+def _engine(target: str) -> sa.Engine:
+    try:
+        url = sa.make_url(re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", target))
+        if url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:"):
+            raise ValueError("the rows would be gone at once")
+        if url.password and "@" in f"{url.host}{url.database}":
+            raise ValueError("the rest of the password would be looked up as a host")
+        engine = sa.create_engine(
+            url, poolclass=sa.NullPool, connect_args=WAITS.get(url.get_driver_name(), {})
+        )
+    except ImportError as error:
+        raise ReelsiftError(
+            f"Exporting to {shown(target)} needs the Python package {error.name}. Install it."
+        ) from None
+    except (sa.exc.ArgumentError, ValueError):
+        raise UsageError(
+            "That is not a database URL. Write postgresql://user:password@host/database, with "
+            "any @ in the password as %40, or sqlite:///file.db."
+        ) from None
+    if engine.name == "postgresql":
+        # Each statement must see the rows of the export that this one waited for.
+        return engine.execution_options(isolation_level="READ COMMITTED")
+    return engine
+
+
+def _table(name: str, schema: pa.Schema) -> sa.Table:
+    namespace, _, table = name.rpartition(".")
+    columns = (
+        sa.Column(
+            field.name,
+            next((kind for test, kind in COLUMN_TYPES if test(field.type)), sa.Text),
+            index=field.name == "user_id",
+        )
+        for field in schema
+    )
+    return sa.Table(table, sa.MetaData(), *columns, schema=namespace or None)
+
+
+def _wait_for_other_exports(connection: sa.Connection, table: sa.Table) -> None:
+    """Two at once would each delete only the old rows, and both add their own."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(table.name))))
+    elif connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def _copy(connection: sa.Connection, table: sa.Table, batches: pa.RecordBatchReader) -> int:
+    statement = SQL("COPY {} ({}) FROM STDIN (FORMAT csv, ENCODING 'UTF8')").format(
+        Identifier(*filter(None, (table.schema, table.name))),
+        SQL(", ").join(map(Identifier, batches.schema.names)),
+    )
+    with psycopg.Cursor(connection.connection.driver_connection) as cursor:  # type: ignore[arg-type]
+        with cursor.copy(statement) as copy:
+            for batch in batches:
+                text = pa.BufferOutputStream()
+                pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
+                copy.write(text.getvalue().to_pybytes())
+        return cursor.rowcount
+
+
+def _insert(connection: sa.Connection, table: sa.Table, batches: pa.RecordBatchReader) -> int:
+    rows = 0
+    for batch in filter(len, batches):
+        connection.execute(table.insert(), batch.to_pylist())
+        rows += len(batch)
+    return rows
+
+
+def _in_words(error: Exception, target: str, table: str) -> ReelsiftError:
+    reason = shown(str(error).partition("\n")[0].rstrip("."))
+    may_pass = isinstance(error, psycopg.OperationalError) and "FATAL" not in reason
+    return (TransientError if may_pass else ReelsiftError)(
+        f"Cannot export to the table {table} at {shown(target)}: {reason}. Its rows are as they "
+        "were. Check the URL, the user's rights and the table's columns."
+    )
