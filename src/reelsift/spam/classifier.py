@@ -1,0 +1,106 @@
+"""Train and apply our filter in Spark. Only weights and scores come back to the driver."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from reelsift.spam import calibration
+from reelsift.spam.features import Vectors, rarities
+from reelsift.spam.filter import Filter
+
+BLOCK_CHARACTERS = 3_000_000  # some 100 MB as vectors
+BLOCKS_PER_TASK = 8
+
+
+def train(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = None) -> Filter:
+    """Learn from the columns `normalised` and `spam`, which must hold both classes.
+
+    Each task learns from its own blocks, and their models are averaged. Blocks and tasks follow
+    from the data alone, so one core and a cluster give the same filter.
+    """
+    distinct = messages.groupBy("normalised", "spam").agg(F.count("*").alias("copies")).cache()
+    try:
+        characters, spam_share = distinct.agg(
+            F.sum(F.length("normalised")), F.avg(F.col("spam").cast("int"))
+        ).collect()[0]
+        blocks = math.ceil(characters / BLOCK_CHARACTERS)
+        # Both classes weigh the same in all, and each further copy of a message adds less.
+        class_share = F.when(F.col("spam"), spam_share).otherwise(1 - spam_share)
+        examples = distinct.select(
+            "normalised",
+            "spam",
+            ((1 + F.log("copies")) / (2 * class_share)).alias("importance"),
+            F.xxhash64("normalised", F.lit(f"training {seed}")).alias("order"),
+        ).withColumn("block", F.pmod("order", F.lit(blocks)).cast("int"))
+        rarity = _rarity(examples.where(F.col("block") == 0))
+        lessons = _lessons(examples, rarity, _tasks(blocks), seed)
+    finally:
+        distinct.unpersist()
+    weights = _joined(lessons["weights"]).reshape(len(lessons), -1).mean(axis=0)
+    threshold = calibration.threshold(_joined(lessons["ham_log_odds"]), max_ham_blocked)
+    return Filter(rarity, weights, threshold)
+
+
+def judgement(model: Filter, normalised: Column) -> Column:
+    """A struct of `log_odds` and `blocked`."""
+
+    def judge(texts: pa.Array) -> pa.Array:
+        log_odds = model.log_odds(texts.to_pylist())
+        return pa.StructArray.from_arrays(
+            [log_odds, model.blocks(log_odds)], ["log_odds", "blocked"]
+        )
+
+    schema = "log_odds double, blocked boolean"
+    return F.arrow_udf(judge, schema)(normalised)  # type: ignore[call-overload]
+
+
+def _tasks(blocks: int) -> int:
+    """A power of two, to share out evenly among the usual numbers of cores."""
+    return 1 << (math.ceil(blocks / BLOCKS_PER_TASK) - 1).bit_length()
+
+
+def _rarity(sample: DataFrame) -> np.ndarray:
+    def count(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        texts = [text for batch in batches for text in batch["normalised"].to_pylist()]
+        yield _one_row(rarity=rarities(texts))
+
+    counted = sample.select("normalised").repartition(1).mapInArrow(count, "rarity array<float>")
+    return _joined(counted.toArrow()["rarity"])
+
+
+def _lessons(examples: DataFrame, rarity: np.ndarray, tasks: int, seed: int) -> pa.Table:
+    def study(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        from reelsift.spam.learning import Block, learn  # only the tasks that train need Numba
+
+        if not (received := list(batches)):
+            return
+        table = pa.Table.from_batches(received)
+        parts = (table.filter(pc.field("block") == block) for block in table["block"].unique())
+        blocks = (
+            Block(
+                Vectors.of(part["normalised"].to_pylist(), rarity),
+                part["spam"].to_numpy(),
+                part["importance"].to_numpy(),
+            )
+            for part in parts
+        )
+        yield _one_row(**vars(learn(blocks, seed)))
+
+    schema = "weights array<float>, ham_log_odds array<double>"
+    dealt = examples.repartitionById(tasks, "block").sortWithinPartitions("block", "order", "spam")
+    return dealt.mapInArrow(study, schema).toArrow()
+
+
+def _one_row(**arrays: np.ndarray) -> pa.RecordBatch:
+    return pa.record_batch(
+        {name: pa.ListArray.from_arrays([0, len(array)], array) for name, array in arrays.items()}
+    )
+
+
+def _joined(lists: pa.ChunkedArray) -> np.ndarray:
+    return pc.list_flatten(lists).to_numpy()

@@ -1,0 +1,108 @@
+"""Our filter beside its baselines, on test rows. Spark counts; only the counts come back.
+
+The table has `key`, `spam`, and a struct of `log_odds` and `blocked` for `ours` and `baseline`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from reelsift.gate import RESAMPLES, Comparison
+from reelsift.spam.metrics import Confusion
+
+MODELS = ("ours", "baseline")
+CURVE_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    ours: Confusion
+    baseline: Confusion
+    comparisons: list[Comparison]
+
+
+def evaluate(judged: DataFrame, seed: int) -> Evaluation:
+    """Compare F1 by a paired bootstrap over distinct messages, as repeats are no new evidence."""
+    outcomes, messages = _outcomes(judged)
+    count = int(messages.sum())
+    draws = np.random.default_rng(seed).multinomial(count, messages / count, RESAMPLES)
+    found, resampled = _confusions(messages @ outcomes), _confusions(draws @ outcomes)
+
+    def against(rival: str, name: str, *, must_beat: bool) -> Comparison:
+        return Comparison.from_resamples(
+            "Spam F1",
+            name,
+            float(found["ours"].f1),
+            float(found[rival].f1),
+            gaps=resampled["ours"].f1 - resampled[rival].f1,
+            count=count,
+            unit="distinct messages",
+            must_beat=must_beat,
+        )
+
+    comparisons = [
+        against("chance", "chance", must_beat=True),
+        against("baseline", "Naive Bayes", must_beat=False),
+    ]
+    return Evaluation(found["ours"], found["baseline"], comparisons)
+
+
+def confusion(messages: DataFrame, blocked: Column) -> Confusion:
+    verdicts = messages.select("spam", blocked.alias("blocked"))
+    return Confusion.of(*verdicts.agg(*_counts(F.col("blocked"))).collect()[0])
+
+
+def curves(judged: DataFrame) -> dict[str, list[list[float]]]:
+    """Each model's [recall, precision] as its threshold falls."""
+    # Naive Bayes gives log-odds in the thousands; asinh keeps the steps few, and fine near 0.
+    steps = [
+        F.struct(
+            F.lit(model).alias("model"), F.round(F.asinh(f"{model}.log_odds"), 2).alias("step")
+        )
+        for model in MODELS
+    ]
+    counted = (
+        judged.select("spam", F.inline(F.array(*steps)))
+        .groupBy("model", "step")
+        .agg(F.array(*_counts()).alias("counts"))
+        .collect()
+    )
+    falling = sorted(counted, key=lambda row: -row.step)
+    return {
+        model: _curve(np.array([row.counts for row in falling if row.model == model]))
+        for model in MODELS
+    }
+
+
+def _curve(counts: np.ndarray) -> list[list[float]]:
+    caught, blocked = counts.cumsum(axis=0).T
+    passing = Confusion.of(caught[-1], blocked[-1], caught, blocked)
+    points = np.column_stack([passing.recall, passing.precision])
+    kept = np.unique(np.linspace(0, len(points) - 1, CURVE_POINTS).round().astype(int))
+    return points[kept].round(4).tolist()
+
+
+def _outcomes(judged: DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each pattern of `_counts` that one message's rows have, and how many messages have it."""
+    counts = _counts(*(F.col(f"{model}.blocked") for model in MODELS))
+    per_message = judged.groupBy("key").agg(F.array(*counts).alias("pattern"))
+    patterns, messages = zip(*sorted(per_message.groupBy("pattern").count().collect()), strict=True)
+    return np.array(patterns), np.array(messages)
+
+
+def _counts(*verdicts: Column) -> list[Column]:
+    """Spam rows and ham rows: first all of them, then those that each verdict blocks."""
+    classes = F.col("spam"), ~F.col("spam")
+    return [F.count_if(picked & each) for picked in (F.lit(True), *verdicts) for each in classes]
+
+
+def _confusions(totals: np.ndarray) -> dict[str, Confusion]:
+    spam, ham, caught, blocked, baseline_caught, baseline_blocked = totals.T
+    return {
+        "ours": Confusion.of(spam, ham, caught, blocked),
+        "baseline": Confusion.of(spam, ham, baseline_caught, baseline_blocked),
+        # No way of guessing has a better F1 than to call everything spam.
+        "chance": Confusion.of(spam, ham, spam, ham),
+    }
