@@ -7,7 +7,7 @@ from reelsift.steps import lifecycle
 from tasks.wrapper import LONG, QUICK, current_run, step
 
 
-@step(LONG)
+@step(LONG, retries=3)
 def download(run: Run) -> None:
     """Take a checksummed copy of the source. End early if the live release already has it."""
     from reelsift.steps import fetching

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("tests.driving")
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("quick")
 
@@ -21,3 +22,17 @@ def real_data():
     if not folder:
         pytest.skip("REELSIFT_TEST_DATA does not name a folder of MovieLens and SMS files")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def sample_run(tmp_path_factory):
+    """A workspace after `reelsift run`, and the summaries. Copy it before changing it."""
+    from tests.driving import as_json
+
+    workspace = tmp_path_factory.mktemp("sample") / "work space"
+    return workspace, as_json(workspace, "run")
+
+
+@pytest.fixture(scope="session")
+def sample_workspace(sample_run):
+    return sample_run[0]

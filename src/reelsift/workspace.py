@@ -24,6 +24,9 @@ class Workspace:
         """Make the folder, private to its owner, and be sure that it can be written."""
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # The folder may have been there already, and open to others.
+            for part in ("airflow", "downloads", "releases", "runs"):
+                (self.root / part).mkdir(mode=0o700, exist_ok=True)
             tempfile.TemporaryFile(dir=self.root).close()
         except OSError as error:
             raise ReelsiftError(

@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from reelsift.cli import asking, managing, running
+from reelsift.cli import asking, managing, running, startup
 from reelsift.errors import ReelsiftError, UsageError
 
 app = typer.Typer(
@@ -30,6 +30,12 @@ GROUPS = {
 for panel, commands in GROUPS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+
+
+@app.callback()
+def _before(context: typer.Context) -> None:
+    if context.invoked_subcommand in vars(asking):
+        startup.hide_pandas()
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -102,7 +103,9 @@ def _drive(
                 summary.show(finished)
     if as_json:
         show_json(summaries if len(names) > 1 else summaries[0])
-    raise typer.Exit(0 if all(each["status"] in SUCCESSES for each in summaries) else 1)
+    sys.stdout.flush()
+    # All is on disk. Airflow's exit handlers would only take a second and print tracebacks.
+    os._exit(0 if all(each["status"] in SUCCESSES for each in summaries) else 1)
 
 
 def _show_progress() -> None:

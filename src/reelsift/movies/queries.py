@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reelsift.errors import InvalidDataError, NotFoundError
-from reelsift.movies.model import Model
+from reelsift.movies.model import Model, Viewer
 
 Row = dict[str, Any]
 
@@ -28,10 +28,10 @@ class Recommender:
         return next(batches)["user_id"][0].as_py()
 
     def recommend(
-        self, viewer: Any, n: int, genre: str | None = None, exclude: Sequence[str] = ()
+        self, viewer: Viewer, n: int, genre: str | None = None, exclude: Sequence[str] = ()
     ) -> list[Row]:
         """Filters apply before the cut, so the list is full whenever `n` films are eligible."""
-        allowed = ~self._excluded & (self._in_genre(genre) if genre else True)
+        allowed = ~self.excluded & (self._in_genre(genre) if genre else True)
         allowed[[film for name in exclude for film in self._to_exclude(name)]] = False
         picks = self.model.picks(viewer, n, allowed)
         return [
@@ -47,28 +47,27 @@ class Recommender:
             )
         ]
 
-    def known(self, user_id: str) -> Any:
+    def known(self, user_id: str) -> Viewer:
         """A user of the release, or else a stranger."""
         [user] = self.model.users.find([user_id])
-        return self.model.viewer(user) if user >= 0 else self.model.stranger()
+        return self.model.viewer(user)
 
-    def newcomer(self, liked: Sequence[str], ratings: pa.Table | None) -> Any:
+    def newcomer(self, liked: Sequence[str], ratings: pa.Table | None) -> Viewer:
         """Someone known only by some titles they like, a table of their ratings, or both."""
         low, high = self.model.min_rating, self.model.max_rating
         rows = ratings.to_pylist() if ratings else []
-        rows.sort(key=lambda row: row["timestamp"] or 0)
-        rated = {}
+        rows += [{"item": title, "rating": high, "timestamp": None} for title in liked]
         for row in rows:
             if not low <= row["rating"] <= high:
                 raise InvalidDataError(
                     f"The rating {row['rating']:g} of {row['item']} is outside this release's "
                     f"range. Rate from {low:g} to {high:g}."
                 )
-            rated[self.film(row["item"])] = (row["rating"], row["timestamp"])
-        rated |= {self.film(title): (high, None) for title in liked}
-        stars, times = np.array(list(rated.values()), float).reshape(-1, 2).T
-        films = np.array(list(rated), int)
-        return self.model.newcomer(films, stars, None if np.isnan(times).any() else times)
+        return self.model.newcomer(
+            [self.film(row["item"]) for row in rows],
+            [row["rating"] for row in rows],
+            [row["timestamp"] for row in rows],
+        )
 
     def history(self, user_id: str, n: int) -> list[Row]:
         [user] = self.model.users.find([user_id])
@@ -76,7 +75,7 @@ class Recommender:
             raise NotFoundError(f"The live release has no user {user_id!r}. Check the id.")
         films, ratings = self.model.history(user)
         favourites = np.lexsort((-self._counts[films], -ratings))[:n]
-        return [{**self._named(films[i]), "rating": float(str(ratings[i]))} for i in favourites]
+        return [{**self._named(films[i]), "rating": float(ratings[i])} for i in favourites]
 
     def similar(self, item: str, n: int, to: str | None = None) -> list[Row]:
         film = self.film(item)
@@ -134,7 +133,7 @@ class Recommender:
         return titles, self._films["item_id"].to_pylist()
 
     @cached_property
-    def _excluded(self) -> np.ndarray:
+    def excluded(self) -> np.ndarray:
         return np.array(self._films["excluded"].to_pylist(), bool)
 
     @cached_property

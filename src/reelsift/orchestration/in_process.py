@@ -1,5 +1,6 @@
 """Run the real DAGs in this process, for `reelsift run` and `reelsift check`."""
 
+import gc
 import os
 import shutil
 import signal
@@ -33,6 +34,7 @@ def airflow(workspace: Workspace) -> Iterator[None]:
     folder = Path(variables["AIRFLOW_HOME"])
     folder.mkdir(parents=True, exist_ok=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(100_000)  # Airflow's start-up makes millions of objects, and keeps them
     try:
         yield
     finally:
@@ -65,7 +67,22 @@ def _load(pipeline: Pipeline) -> Any:
     bag = BundleDagBag(file, bundle_path=bundle.ROOT, bundle_name=home.BUNDLE)
     if bag.import_errors:
         raise ImportError("\n".join(bag.import_errors.values()))
-    return bag.dags[pipeline.dag_id]
+    dag = bag.dags[pipeline.dag_id]
+    for task in dag.tasks:
+        task.on_failure_callback = task.on_skipped_callback = [_skip_to_teardown]
+    return dag
+
+
+def _skip_to_teardown(context: Any) -> None:
+    """Left to itself, `dag.test` sleeps a second over each task that will not run."""
+    from airflow.models import TaskInstance
+    from airflow.utils.session import create_session
+    from sqlalchemy import update
+
+    teardowns = [task.task_id for task in context["dag"].teardowns]
+    waiting = TaskInstance.state.is_(None) & TaskInstance.task_id.not_in(teardowns)
+    with create_session(scoped=False) as database:
+        database.execute(update(TaskInstance).where(waiting).values(state="skipped"))
 
 
 def _warm_up_spark() -> None:

@@ -136,7 +136,9 @@ class MovieSettings(Settings):
         0.1, gt=0, description="For `mllib` only: our stars model learns its own."
     )
     taste_rank: int = Field(64, ge=1, le=256, description="Factors in the taste model.")
-    taste_iterations: int = Field(10, ge=1, le=200, description="Sweeps of the taste model.")
+    taste_iterations: int | None = Field(
+        None, ge=1, le=200, description="Sweeps of the taste model. By default, to suit the data."
+    )
     taste_regularisation: float | None = Field(
         None, gt=0, description="Ridge of the taste model. By default, chosen on validation rows."
     )
@@ -168,7 +170,7 @@ class SpamSettings(Settings):
         None,
         ge=0,
         lt=1,
-        description="Set the threshold so that at most this share of ham is blocked.",
+        description="Raise the threshold until at most this share of ham is blocked.",
     )
     text_column: str | None = _column("message texts")
     label_column: str | None = _column("labels")

@@ -33,7 +33,7 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> None:
     fetched = downloading.fetch(
         settings.source,
         run.pipeline.name,
-        run.data / "source",
+        run.data,
         run.workspace.downloads,
         sha256=settings.sha256,
         progress=_every_tenth(),
@@ -48,8 +48,7 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> None:
 
 
 def unzip(run: Run) -> None:
-    shutil.rmtree(run.data / "unzipped", ignore_errors=True)
-    unpacked = archive.unpack(run.data / run.facts["fetched"], run.data / "unzipped")
+    unpacked = archive.unpack(run.data / run.facts["fetched"], run.data)
     run.note(unpacked=str(unpacked.relative_to(run.data)))
 
 

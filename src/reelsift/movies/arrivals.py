@@ -1,0 +1,78 @@
+"""The ratings that have arrived since a release, and how its lists fared against them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from reelsift.movies import metrics
+from reelsift.movies.model import Model, Viewer
+from reelsift.movies.queries import Recommender
+
+MOST_USERS = 2000
+
+Batches = Iterator[pa.RecordBatch]
+
+
+def unknown_to(release: Path, ratings: DataFrame) -> DataFrame:
+    """The ratings that a release lacks or has otherwise. `unseen`: a known user's new film."""
+
+    def sift(batches: Batches) -> Batches:
+        model = Model.open(release)
+        for batch in batches:
+            users, items = (
+                ids.find(coded.dictionary.to_pylist())[coded.indices.to_numpy()]
+                for ids, column in [(model.users, "user_id"), (model.items, "item_id")]
+                for coded in [batch[column].dictionary_encode()]
+            )
+            before = model.rating_of(users, items)
+            marked = batch.append_column("unseen", pa.array((users >= 0) & np.isnan(before)))
+            yield marked.filter(~np.isclose(before, batch["rating"].to_numpy()))
+
+    return ratings.select("user_id", "item_id", "rating").mapInArrow(
+        sift, "user_id string, item_id string, rating double, unseen boolean"
+    )
+
+
+def score_lists(release: Path, new: DataFrame, *, liked_from: float) -> dict | None:
+    """nDCG@10 of the release's lists and of trending, over its users who have liked more since."""
+
+    def score(batches: Batches) -> Batches:
+        recommender = Recommender(release)
+        for batch in batches:
+            scores = [_fared(recommender, **user) for user in batch.to_pylist()]
+            yield pa.RecordBatch.from_pylist(scores)
+
+    likes = new.where(F.col("unseen") & (F.col("rating") >= liked_from))
+    users = likes.groupBy("user_id").agg(F.collect_list("item_id").alias("liked"))
+    sample = users.orderBy(F.xxhash64("user_id")).limit(MOST_USERS)
+    [fared] = (
+        sample.mapInArrow(score, "ratings long, ndcg double, ndcg_trending double")
+        .agg(
+            F.count("*").alias("users"),
+            F.sum("ratings").alias("ratings"),
+            *(F.mean(name).alias(name) for name in ("ndcg", "ndcg_trending")),
+        )
+        .collect()
+    )
+    return fared.asDict() if fared["users"] else None
+
+
+def _fared(recommender: Recommender, user_id: str, liked: list[str]) -> dict:
+    model = recommender.model
+    [user], wanted = model.users.find([user_id]), model.items.find(liked)
+    unrated = ~recommender.excluded
+    unrated[model.history(user)[0]] = False
+
+    def ndcg(viewer: Viewer) -> float:
+        hits = np.isin(model.picks(viewer, metrics.AT, unrated).items, wanted)
+        return float(metrics.ndcg(hits[None], np.array([len(liked)]))[0])
+
+    return {
+        "ratings": len(liked),
+        "ndcg": ndcg(model.viewer(user)),
+        "ndcg_trending": ndcg(model.stranger()),
+    }

@@ -1,0 +1,97 @@
+import csv
+import json
+import re
+
+import pytest
+
+from reelsift import bundle
+from reelsift.releases.store import Store
+from tests.driving import run_movies, simulated_ratings, write_ratings
+
+pytestmark = pytest.mark.usefixtures("spark")
+GOOD = simulated_ratings(users=4)
+
+
+def checked(tmp_path, lines, **settings):
+    source = write_ratings(tmp_path / "ratings.csv", lines)
+    return run_movies(tmp_path / "workspace", source, until="validate_values", **settings)
+
+
+def own_rule(tmp_path, rule):
+    suite = json.loads((bundle.SUITES / "ratings_values.json").read_text())
+    folder = tmp_path / "workspace" / "expectations"
+    folder.mkdir(parents=True)
+    (folder / "ratings_values.json").write_text(json.dumps(suite | {"expectations": [rule]}))
+
+
+def test_one_rating_of_seven_stops_the_run_and_the_error_gives_the_way_out(tmp_path):
+    lines = [*GOOD[:9], "<b>u9</b>,f1,7,1600000000", *GOOD[9:]]
+
+    run = checked(tmp_path, lines)
+
+    summary, report = run.summary(), run.report.read_text()
+    assert (summary["status"], run.facts["failed_task"]) == ("invalid", "validate_values")
+    assert re.search(r"line 11 of ratings.csv \(.*rating 7,", summary["message"])
+    assert "&lt;b&gt;u9" in report
+    assert "<b>u9" not in report
+    assert "u9" not in (run.data_docs / "ratings_values.html").read_text()
+    assert not run.data.exists()
+    assert Store(run.workspace.releases("movies")).ids() == []
+
+    share = re.search(r"max_bad_share=([\d.]*\d)", summary["message"])[1]
+    assert checked(tmp_path, lines, max_bad_share=share).facts["data"]["rows"] == len(GOOD)
+
+
+def test_rows_set_aside_are_listed_with_line_and_reason(tmp_path):
+    bad = {
+        "a,x,abc,1": "is a number",
+        "b,x,NaN,1": "is a number",
+        ",x,3,1": "has a user",
+        "c,,3,1": "has a film",
+        "d,x,0,1": "from 0.5 to 5",
+        "e,x,3,soon": "time can be read",
+        "f,x,3,9999999999": "from 1970 to now",
+        "=g,x": "number of fields",
+    }
+
+    run = checked(tmp_path, [*GOOD, *bad], max_bad_share=0.2)
+
+    rejected = list(csv.DictReader(run.rejected.read_text("utf-8-sig").splitlines()))
+    assert [int(row["line"]) for row in rejected] == [len(GOOD) + 2 + i for i in range(len(bad))]
+    assert all(why in row["reason"] for row, why in zip(rejected, bad.values(), strict=True))
+    assert (rejected[0]["rating"], rejected[-1]["user_id"]) == ("abc", "'=g")
+    assert (run.facts["set_aside"], run.facts["data"]["rows"]) == (len(bad), len(GOOD))
+
+
+@pytest.mark.parametrize("lines", [[], ["a,x,,1", "b,y,,2"]], ids=["no rows", "no ratings"])
+def test_emptiness_fails(tmp_path, lines):
+    assert checked(tmp_path, lines, max_bad_share=1).summary()["status"] == "invalid"
+
+
+def test_a_rule_of_the_users_own_names_its_lines(tmp_path):
+    kwargs = {"column": "user_id", "regex": "^u"}
+    own_rule(tmp_path, {"type": "expect_column_values_to_match_regex", "kwargs": kwargs})
+
+    assert "line 2 of" in checked(tmp_path, ["robot,f1,3,1", *GOOD]).summary()["message"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ({"type": "expect_miracles", "kwargs": {}}, "cannot be read"),
+        ({"type": "expect_column_values_to_be_null", "kwargs": {"column": "no"}}, "not be run"),
+    ],
+)
+def test_a_rule_that_cannot_run_blames_the_suite_not_the_data(tmp_path, rule, message):
+    own_rule(tmp_path, rule)
+
+    summary = checked(tmp_path, GOOD).summary()
+
+    assert summary["status"] == "failed"
+    assert message in summary["message"]
+
+
+def test_old_rows_are_a_stalled_feed_if_an_age_is_set(tmp_path):
+    message = checked(tmp_path, GOOD, max_data_age=7).summary()["message"]
+
+    assert "newest row dates from 2020-09-13" in message

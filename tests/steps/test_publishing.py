@@ -1,0 +1,165 @@
+"""Publishing needs no Spark, so these runs are filled in directly."""
+
+import itertools
+import multiprocessing
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+
+import pytest
+
+from reelsift.errors import ReelsiftError
+from reelsift.pipelines import SPAM
+from reelsift.releases.release import Release
+from reelsift.releases.store import KEEP_NEWEST, Store
+from reelsift.steps import gating, lifecycle, publishing
+from tests.driving import start
+
+FORK = multiprocessing.get_context("fork")
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "releases" / "spam")
+
+
+def drafted(workspace, *, kind="path", rows=1000, **settings):
+    run = start(workspace, SPAM)
+    run.draft.mkdir(parents=True)
+    (run.draft / "model").write_text(run.name)
+    classes = {"ham": rows * 9 // 10, "spam": rows // 10}
+    run.note(
+        settings=settings,
+        source={"kind": kind, "label": "messages.csv", "sha256": "0" * 64, "size": 1},
+        sample=kind == "sample",
+        fingerprint=run.name,
+        data={"rows": rows, **classes},
+        description={"histogram": classes},
+        metrics={},
+    )
+    return run
+
+
+def publish(run, new=None):
+    with suppress(ReelsiftError, lifecycle.EndedEarly):
+        step = partial(publishing.publish, arrivals=lambda live: new or {})
+        lifecycle.perform(run, "publish", step)
+    return run.summary()
+
+
+@pytest.mark.parametrize(
+    ("draft", "new", "status", "said"),
+    [
+        ({"rows": 1200}, {"ham": 180, "spam": 20}, "published", "is live"),
+        ({"rows": 500}, None, "refused", "500 rows against 1,000"),
+        ({"rows": 1200}, {"spam": 200}, "refused", "100% of the 200 new rows are spam"),
+        ({"rows": 500, "kind": "catalogue"}, None, "published", "catalogue edition"),
+        ({"kind": "sample"}, None, "held", "from the sample"),
+        ({"publish": False}, None, "held", "publish is off"),
+    ],
+)
+def test_what_goes_live_after_a_real_release(tmp_path, store, draft, new, status, said):
+    first = publish(drafted(tmp_path))
+
+    second = publish(drafted(tmp_path, **draft), new)
+
+    assert second["status"] == status
+    assert said in second["message"]
+    assert store.live().id == (second if status == "published" else first)["release"]
+    assert len(store.ids()) == 2
+
+
+def test_promote_accepts_a_refused_change_once(tmp_path, store):
+    publish(drafted(tmp_path))
+    store.promote(publish(drafted(tmp_path, rows=500))["release"])
+
+    assert publish(drafted(tmp_path, rows=510))["status"] == "published"
+    assert publish(drafted(tmp_path, rows=200))["status"] == "refused"
+
+
+def test_runs_are_held_from_a_rollback_until_a_promote(tmp_path, store):
+    publish(drafted(tmp_path))
+    publish(drafted(tmp_path))
+    underway = drafted(tmp_path)
+    store.rollback()
+
+    held = publish(underway)
+    store.promote(held["release"])
+
+    assert (held["status"], publish(drafted(tmp_path))["status"]) == ("held", "published")
+
+
+def test_a_slow_run_does_not_replace_one_that_began_later(tmp_path):
+    slow, quick = drafted(tmp_path), drafted(tmp_path)
+    slow.note(started="2020-01-01T00:00:00+00:00")
+
+    assert [publish(quick)["status"], publish(slow)["status"]] == ["published", "held"]
+
+
+def test_a_damaged_live_release_is_replaced(tmp_path, store):
+    publish(drafted(tmp_path))
+    (store.live().folder / "model").unlink()
+
+    assert publish(drafted(tmp_path))["release"] == store.live().id
+
+
+def test_runs_at_once_leave_the_latest_live(tmp_path, store):
+    runs = [drafted(tmp_path) for _ in range(4)]
+    publishers = [FORK.Process(target=publish, args=[run]) for run in runs]
+
+    for publisher in publishers:
+        publisher.start()
+    for publisher in publishers:
+        publisher.join()
+
+    assert len(store.ids()) == 4
+    assert store.live().id == max(map(publishing.release_id, runs))
+
+
+def publish_and_die(run, at):
+    """Die outright, just before the `at`-th change to the file system."""
+    changes = itertools.count()
+
+    def die(event, _):
+        if event in ("os.rename", "os.remove", "os.rmdir") and next(changes) == at:
+            os._exit(9)
+
+    sys.addaudithook(die)
+    publish(run)
+
+
+@pytest.mark.parametrize("retried", [True, False])
+def test_a_kill_at_any_point_of_publishing_loses_nothing(tmp_path, store, retried):
+    for _ in range(KEEP_NEWEST):
+        publish(drafted(tmp_path))
+
+    for point in itertools.count():
+        before, run = store.live().id, drafted(tmp_path)
+        victim = FORK.Process(target=publish_and_die, args=[run, point])
+        victim.start()
+        victim.join()
+        if victim.exitcode == 0:
+            break
+        ours = publishing.release_id(run)
+        assert store.live().id in (before, ours)
+        assert all(Release.open(store.folder / release) for release in store.ids())
+
+        if retried:
+            assert publish(run)["release"] == store.live().id == ours
+        lifecycle.finish(run)
+        assert (run.summary()["status"] == "published") == (store.live().id == ours)
+        assert publish(drafted(tmp_path))["status"] == "published"
+
+    assert point > 8
+
+
+def test_the_gate_stops_a_model_that_is_worse_beyond_noise(tmp_path):
+    run = start(tmp_path)
+    worse = {"metric": "nDCG@10", "baseline": "most-popular", "ours": 0.1, "theirs": 0.2}
+    run.note(comparisons=[worse | {"low": -0.2, "high": -0.05, "count": 500, "unit": "users"}])
+
+    with pytest.raises(ReelsiftError, match=r"0\.100 against 0\.200") as refusal:
+        gating.gate(run)
+
+    assert refusal.value.status == "refused"
