@@ -1,0 +1,32 @@
+"""Who rated what, whatever the stars: the leading singular vectors of the 0/1 matrix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from reelsift.movies.als import kernels
+from reelsift.movies.als.algebra import orthonormal
+from reelsift.movies.blocks import Block
+
+
+@dataclass(frozen=True)
+class Company:
+    """One side: the company each user, or film, keeps. Alternating is then subspace iteration."""
+
+    vectors: np.ndarray
+
+    def solver(self, other: Self) -> Callable[[Block], np.ndarray]:
+        return partial(project, orthonormal(other.vectors))
+
+    def solved(self, other: Self, parts: list[np.ndarray]) -> Self:
+        return type(self)(np.concatenate(parts))
+
+
+def project(basis: np.ndarray, block: Block) -> np.ndarray:
+    """Each row's 0/1 vector, scaled to length one, in the basis."""
+    sums = np.zeros((len(block), basis.shape[1]), np.float32)
+    kernels.row_sums(basis.shape[1])(block.starts, block.others, basis, sums)
+    return sums / np.sqrt(block.counts.clip(1), dtype=np.float32)[:, None]

@@ -1,0 +1,46 @@
+"""Implicit ALS (Hu, Koren and Volinsky, 2008): a rating is a sign of interest, its absence is not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from reelsift.movies.als import kernels
+from reelsift.movies.blocks import Block
+
+Confidence = Callable[[Block], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Factors:
+    """One side of the model."""
+
+    vectors: np.ndarray
+    confidence: Confidence  # how much more a rating counts than its absence
+    ridge: float
+    steps: int = 3  # of conjugate gradient, from the vectors so far
+
+    def solver(self, other: Self) -> Callable[[Block], np.ndarray]:
+        # In the basis where the other side's Gram matrix, ridge included, is the identity, the
+        # kernel has no matrix to multiply by, and conjugate gradient needs fewer steps.
+        gram = (other.vectors.T @ other.vectors).astype(float)
+        strengths, directions = np.linalg.eigh(gram)
+        roots = np.sqrt(strengths.clip(0) + self.ridge)
+        there, back = (
+            (directions * roots).astype(np.float32),
+            (directions / roots).astype(np.float32),
+        )
+        return partial(self._solve, other.vectors @ back, there, back)
+
+    def solved(self, other: Self, parts: list[np.ndarray]) -> Self:
+        return replace(self, vectors=np.concatenate(parts))
+
+    def _solve(
+        self, theirs: np.ndarray, there: np.ndarray, back: np.ndarray, block: Block
+    ) -> np.ndarray:
+        mine = self.vectors[block.rows] @ there
+        solve = kernels.conjugate_gradient(mine.shape[1])
+        solve(block.starts, block.others, self.confidence(block), theirs, mine, self.steps)
+        return mine @ back.T

@@ -1,0 +1,260 @@
+"""The inner loops, each over one block of ratings. Numba compiles them and caches the result.
+
+A kernel is made for one rank. The rank is then a constant to the compiler, which turns the loops
+over it into straight vector instructions.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+# Loading Numba takes longer than interpreting a kernel over one row of this many ratings.
+MOST_INTERPRETED = 300
+ZERO = np.float32(0)
+
+
+def kernel(loops: Callable[..., None]) -> Callable[..., None]:
+    """Compile `loops` when it first meets more work than someone new brings to a query."""
+
+    @cache
+    def compiled() -> Callable[..., None]:
+        import numba
+
+        return numba.njit(loops, cache=True, fastmath=True, error_model="numpy")
+
+    def run(starts: np.ndarray, *arguments: Any) -> None:
+        is_tiny = len(starts) == 2 and starts[1] <= MOST_INTERPRETED
+        (loops if is_tiny else compiled())(starts, *arguments)
+
+    return run
+
+
+@cache
+def conjugate_gradient(rank: int) -> Callable[..., None]:
+    """Move each row x of `mine` towards the solution of (I + Σ c v vᵀ) x = Σ (1 + c) v.
+
+    The sums run over the row's ratings: v is the other side's vector, and c the confidence.
+    """
+
+    @kernel
+    def solve(
+        starts: np.ndarray,
+        others: np.ndarray,
+        confidence: np.ndarray,
+        theirs: np.ndarray,
+        mine: np.ndarray,
+        steps: int,
+    ) -> None:
+        longest = 0
+        for row in range(len(mine)):
+            longest = max(longest, starts[row + 1] - starts[row])
+        # Every step reads a row's vectors again, so they are gathered side by side once.
+        near = np.empty((longest, rank), np.float32)
+        scale = np.empty(longest, np.float32)
+        residual = np.empty(rank, np.float32)
+        direction = np.empty(rank, np.float32)
+        image = np.empty(rank, np.float32)
+        for row in range(len(mine)):
+            first, count = starts[row], starts[row + 1] - starts[row]
+            for j in range(count):
+                other = others[first + j]
+                for f in range(rank):
+                    near[j, f] = theirs[other, f]
+            for f in range(rank):
+                direction[f] = mine[row, f]
+            size = ZERO
+            # Step 0 multiplies x itself, to find the residual. The rest multiply a direction.
+            for step in range(steps + 1):
+                target = np.float32(step == 0)
+                for j in range(count):
+                    along = ZERO
+                    for f in range(rank):
+                        along += near[j, f] * direction[f]
+                    scale[j] = confidence[first + j] * (along - target) - target
+                for f in range(rank):
+                    image[f] = direction[f]
+                for j in range(0, count - 3, 4):
+                    a, b, c, d = scale[j], scale[j + 1], scale[j + 2], scale[j + 3]
+                    for f in range(rank):
+                        image[f] += (
+                            a * near[j, f]
+                            + b * near[j + 1, f]
+                            + c * near[j + 2, f]
+                            + d * near[j + 3, f]
+                        )
+                for j in range(count - count % 4, count):
+                    a = scale[j]
+                    for f in range(rank):
+                        image[f] += a * near[j, f]
+                if step == 0:
+                    for f in range(rank):
+                        residual[f] = -image[f]
+                else:
+                    curvature = ZERO
+                    for f in range(rank):
+                        curvature += direction[f] * image[f]
+                    length = size / curvature
+                    for f in range(rank):
+                        mine[row, f] += length * direction[f]
+                        residual[f] -= length * image[f]
+                before, size = size, ZERO
+                for f in range(rank):
+                    size += residual[f] * residual[f]
+                if size < 1e-14:
+                    break
+                kept = size / before if step else ZERO
+                for f in range(rank):
+                    direction[f] = residual[f] + kept * direction[f]
+
+    return solve
+
+
+@cache
+def posterior(size: int) -> Callable[..., None]:
+    """Each row's Gaussian belief over its `size` numbers x: the factors, then the bias.
+
+    A side is known to the other by its `moments`: the lower triangle, row by row, of E[z zᵀ] for
+    z = (factors, bias, 1). A rating's precision is the product of the `trust` in its two sides.
+    `errors` gets each row's expected squared error, weighted by the other side's trust.
+    """
+    bias, one = size - 1, size
+    bias_row, one_row = bias * size // 2, size * (size + 1) // 2
+    width = one_row + size + 1
+
+    @kernel
+    def solve(
+        starts: np.ndarray,
+        others: np.ndarray,
+        targets: np.ndarray,
+        their_moments: np.ndarray,
+        their_trust: np.ndarray,
+        prior_precision: np.ndarray,
+        prior_pull: np.ndarray,
+        trust: np.ndarray,
+        moments: np.ndarray,
+        errors: np.ndarray,
+    ) -> None:
+        batch, batch_along = np.empty(width, np.float32), np.empty(size + 1, np.float32)
+        total, along = np.empty(width), np.empty(size + 1)
+        gram, lower, inverse = (
+            np.empty((size, size)),
+            np.empty((size, size)),
+            np.empty((size, size)),
+        )
+        pull, half, mean = np.empty(size), np.empty(size), np.empty(size)
+        for row in range(len(moments)):
+            # Sum short batches in single precision, for speed, and the batches in double.
+            total.fill(0)
+            along.fill(0)
+            squares = 0.0
+            for first in range(starts[row], starts[row + 1], 256):
+                batch.fill(0)
+                batch_along.fill(0)
+                for j in range(first, min(first + 256, starts[row + 1])):
+                    other = others[j]
+                    weight = their_trust[other]
+                    target = weight * targets[j]
+                    squares += target * targets[j]
+                    for f in range(width):
+                        batch[f] += weight * their_moments[other, f]
+                    for f in range(size + 1):
+                        batch_along[f] += target * their_moments[other, one_row + f]
+                for f in range(width):
+                    total[f] += batch[f]
+                for f in range(size + 1):
+                    along[f] += batch_along[f]
+
+            # x meets their (factors, 1), and has to explain the target less their bias.
+            for i in range(bias):
+                for k in range(i + 1):
+                    gram[i, k] = total[i * (i + 1) // 2 + k]
+                gram[bias, i] = total[one_row + i]
+                pull[i] = along[i] - total[bias_row + i]
+            gram[bias, bias] = total[one_row + one]
+            pull[bias] = along[one] - total[one_row + bias]
+            error = squares - 2 * along[bias] + total[bias_row + bias]
+
+            # The precision's Cholesky factor and its inverse. The covariance is inverseᵀ inverse.
+            for i in range(size):
+                for k in range(i + 1):
+                    rest = prior_precision[i, k] + trust[row] * gram[i, k]
+                    for m in range(k):
+                        rest -= lower[i, m] * lower[k, m]
+                    if k < i:
+                        lower[i, k] = rest * inverse[k, k]
+                    else:
+                        inverse[i, i] = 1 / np.sqrt(max(rest, 1e-9))
+                half[i] = inverse[i, i] * (prior_pull[row, i] + trust[row] * pull[i])
+                for k in range(i):
+                    rest = 0.0
+                    for m in range(k, i):
+                        rest -= lower[i, m] * inverse[m, k]
+                    inverse[i, k] = rest * inverse[i, i]
+                    half[i] += inverse[i, k] * (prior_pull[row, k] + trust[row] * pull[k])
+
+            for i in range(size):
+                mean[i] = 0
+                for m in range(i, size):
+                    mean[i] += inverse[m, i] * half[m]
+                moments[row, one_row + i] = mean[i]
+                error -= 2 * mean[i] * pull[i]
+                for k in range(i + 1):
+                    second = mean[i] * mean[k]
+                    for m in range(i, size):
+                        second += inverse[m, i] * inverse[m, k]
+                    moments[row, i * (i + 1) // 2 + k] = second
+                    error += gram[i, k] * second * (1 if k == i else 2)
+            moments[row, one_row + one] = 1
+            errors[row] = error
+
+    return solve
+
+
+@cache
+def row_sums(rank: int) -> Callable[..., None]:
+    """Add to each row of `sums` the other side's vector of each of its ratings."""
+
+    @kernel
+    def add(starts: np.ndarray, others: np.ndarray, theirs: np.ndarray, sums: np.ndarray) -> None:
+        for row in range(len(sums)):
+            for j in range(starts[row], starts[row + 1]):
+                other = others[j]
+                for f in range(rank):
+                    sums[row, f] += theirs[other, f]
+
+    return add
+
+
+@cache
+def trails(rank: int) -> Callable[..., None]:
+    """Add to each film's `sums` the vectors of the films that its users rated before it.
+
+    Each rating in between fades a vector by `fade`. With `backwards`, it is the films after.
+    Ratings give and take in proportion to their weights in `gives` and `takes`.
+    """
+
+    @kernel
+    def add(
+        starts: np.ndarray,
+        items: np.ndarray,
+        gives: np.ndarray,
+        takes: np.ndarray,
+        fade: np.float32,
+        backwards: bool,
+        vectors: np.ndarray,
+        sums: np.ndarray,
+    ) -> None:
+        trail = np.empty(rank, np.float32)
+        for row in range(len(starts) - 1):
+            trail.fill(0)
+            for step in range(starts[row + 1] - starts[row]):
+                j = starts[row + 1] - 1 - step if backwards else starts[row] + step
+                item, given, taken = items[j], gives[j], takes[j]
+                for f in range(rank):
+                    sums[item, f] += taken * trail[f]
+                for f in range(rank):
+                    trail[f] = fade * (trail[f] + given * vectors[item, f])
+
+    return add

@@ -1,0 +1,86 @@
+"""Spark's own ALS, for `solver=mllib`. Its factors go into the same signals as ours."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyspark.ml.recommendation import ALS
+from pyspark.sql import DataFrame, SparkSession
+
+from reelsift.movies.blocks import Block
+from reelsift.movies.ratings import Ratings
+from reelsift.movies.signals import taste
+from reelsift.movies.signals.stars import Stars
+from reelsift.movies.signals.taste import Taste
+from reelsift.settings.pipelines import MovieSettings
+
+ITERATIONS, REGULARISATION = 10, 0.1
+
+
+def fit_stars(spark: SparkSession, ratings: Ratings, settings: MovieSettings) -> Stars:
+    als = ALS(
+        rank=settings.stars_rank,
+        maxIter=settings.stars_iterations or ITERATIONS,
+        regParam=settings.stars_regularisation,
+        seed=settings.seed,
+    )
+    return Stars.of_factors(*factors(spark, als, ratings, _stars), ratings.summary)
+
+
+def fit_taste(spark: SparkSession, ratings: Ratings, settings: MovieSettings) -> Taste:
+    regularisation = settings.taste_regularisation or REGULARISATION
+    als = ALS(
+        rank=settings.taste_rank,
+        maxIter=settings.taste_iterations or ITERATIONS,
+        regParam=regularisation,
+        implicitPrefs=True,
+        seed=settings.seed,
+    )
+    users, items = factors(spark, als, ratings, partial(taste.confidence, settings.lowest_like, 0))
+    # MLlib multiplies its ridge by a row's ratings. Someone new gets that of a typical user.
+    ridge = regularisation * max(float(np.median(ratings.summary.user_counts)), 1)
+    return Taste(users, items, settings.lowest_like, ridge, recency=0, density=1)
+
+
+FITS: dict[str, Callable] = {"stars": fit_stars, "taste": fit_taste}
+
+
+def factors(
+    spark: SparkSession, als: ALS, ratings: Ratings, values: Callable[[Block], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A vector for every user and every film: zeros for those without ratings."""
+    summary, rank = ratings.summary, als.getRank()
+    users, items = (
+        np.zeros((len(counts), rank), np.float32)
+        for counts in (summary.user_counts, summary.item_counts)
+    )
+    if summary.item_counts.any():
+        blocks = spark.range(ratings.blocks, numPartitions=ratings.blocks)
+        rows = blocks.mapInArrow(
+            partial(_rows, ratings.inside_task, values), "user int, item int, rating float"
+        )
+        model = als.setNumBlocks(max(ratings.blocks, 2)).fit(rows)
+        _fill(users, model.userFactors)
+        _fill(items, model.itemFactors)
+    return users, items
+
+
+def _stars(block: Block) -> np.ndarray:
+    return block.ratings
+
+
+def _rows(
+    ratings: Ratings, values: Callable[[Block], np.ndarray], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        for history in map(ratings.history, batch["id"].to_pylist()):
+            users = history.rows[history.owners]
+            yield pa.record_batch(
+                {"user": users, "item": history.others, "rating": values(history)}
+            )
+
+
+def _fill(vectors: np.ndarray, table: DataFrame) -> None:
+    ids, features = table.toArrow().columns
+    vectors[ids.to_numpy()] = features.combine_chunks().flatten().to_numpy().reshape(len(ids), -1)

@@ -1,0 +1,84 @@
+"""The released model is a refit that the gate never saw. Check it against the one that it did."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from reelsift.errors import RefusedError
+from reelsift.movies import draft, evaluation, metrics
+from reelsift.movies.blend import Blend
+from reelsift.movies.blocks import History
+from reelsift.movies.model import Model
+from reelsift.movies.ratings import Ratings
+
+SAMPLED_RATINGS = 100_000
+READ_BACK = 10  # users
+
+
+def audit(release: Path, gated: Blend, n: int, tested: Ratings) -> None:
+    """The refit has seen the test ratings, so it should do at least about as well on them."""
+    model = Model.open(release)
+    seen, test = tested.sample(SAMPLED_RATINGS)
+    fault = (
+        _broken_numbers(model)
+        or _other_lists(model, release, seen.rows[:READ_BACK], n)
+        or _worse_stars(model, gated, test)
+        or _worse_lists(model, gated, seen, test)
+    )
+    if fault:
+        raise RefusedError(
+            f"The model refitted on all ratings {fault}, so it was not published. "
+            "Run again with another seed, or with the default model settings."
+        )
+
+
+def _broken_numbers(model: Model) -> str | None:
+    for name, signal in model.blend.signals.items():
+        if not all(np.isfinite(v).all() for v in vars(signal).values()):
+            return f"holds numbers that are not finite in {name}"
+    return None
+
+
+def _other_lists(model: Model, release: Path, users: np.ndarray, n: int) -> str | None:
+    allowed = draft.allowed(pq.read_table(release / "items.parquet"))
+    ids = model.users.texts(users)
+    written = pq.read_table(
+        release / "recommendations.parquet",
+        columns=["item_id"],
+        filters=pc.field("user_id").isin(ids),
+    )
+    picked = np.concatenate([model.picks(model.viewer(user), n, allowed).items for user in users])
+    if written["item_id"].to_pylist() != model.items.texts(picked):
+        return "does not give the lists that were written from it"
+    return None
+
+
+def _worse_stars(model: Model, gated: Blend, test: History) -> str | None:
+    if not len(test.others):
+        return None
+    users = test.rows[test.owners]
+    before = gated.stars.predict(gated.stars.user_vectors[users], test.others)
+    theirs, ours = (
+        np.sqrt(np.mean((stars - test.ratings) ** 2))
+        for stars in (
+            before.clip(model.min_rating, model.max_rating),
+            model.stars(users, test.others),
+        )
+    )
+    if ours > 1.05 * theirs + 0.02 * (model.max_rating - model.min_rating):
+        return f"has an RMSE of {ours:.3f} where the gated one has {theirs:.3f}"
+    return None
+
+
+def _worse_lists(model: Model, gated: Blend, seen: History, test: History) -> str | None:
+    seen, liked = metrics.judged(seen, test, model.outline.liked_from)
+    ours, theirs = (
+        metrics.ndcg(metrics.hits(blend.lists(seen, metrics.AT), liked), liked.counts)
+        for blend in (model.blend, gated)
+    )
+    comparison = evaluation.compare(ours, theirs, "the gated model")
+    if comparison.verdict == "worse" and comparison.ours < 0.8 * comparison.theirs:
+        return f"has an nDCG@10 of {comparison.ours:.3f} where the gated one has {comparison.theirs:.3f}"
+    return None

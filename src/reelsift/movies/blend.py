@@ -1,0 +1,93 @@
+"""The signals, weighted and side by side, so that scoring a block of users is one product."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self, cast
+
+import numpy as np
+
+from reelsift.files import read_json, write_json
+from reelsift.movies import arrays
+from reelsift.movies.blocks import History
+from reelsift.movies.ranking import top, top_of_chart
+from reelsift.movies.signals.charts import Popular, Trending
+from reelsift.movies.signals.signal import Signal
+from reelsift.movies.signals.stars import Stars
+from reelsift.movies.signals.taste import Taste
+from reelsift.movies.signals.watched_next import WatchedNext
+
+SIGNALS: dict[str, type[Signal]] = {
+    "taste": Taste,
+    "watched_next": WatchedNext,
+    "popular": Popular,
+    "trending": Trending,
+    "stars": Stars,
+}
+Signals = dict[str, Signal]
+
+
+def save_signals(signals: Signals, folder: Path) -> None:
+    for name, signal in signals.items():
+        arrays.save(signal, folder / name)
+
+
+def load_signals(folder: Path) -> Signals:
+    """Those that are there: ratings without times have fewer."""
+    present = {name: kind for name, kind in SIGNALS.items() if (folder / name).is_dir()}
+    return {name: arrays.load(kind, folder / name) for name, kind in present.items()}
+
+
+@dataclass(frozen=True)
+class Blend:
+    signals: Signals
+    weights: dict[str, float]
+
+    def save(self, folder: Path) -> None:
+        save_signals(self.signals, folder)
+        write_json(folder / "weights.json", self.weights)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        weights = read_json(folder / "weights.json")
+        return cls({name: arrays.load(SIGNALS[name], folder / name) for name in weights}, weights)
+
+    @property
+    def stars(self) -> Stars:
+        return cast(Stars, self.signals["stars"])
+
+    @property
+    def taste(self) -> Taste:
+        return cast(Taste, self.signals["taste"])
+
+    @property
+    def popular(self) -> np.ndarray:
+        return self.signals["popular"].items[:, 0]
+
+    @property
+    def trending(self) -> np.ndarray:
+        """Without times, what is popular has to do."""
+        return self.signals.get("trending", self.signals["popular"]).items[:, 0]
+
+    @cached_property
+    def items(self) -> np.ndarray:
+        return np.hstack([self.signals[name].items for name in self._used])
+
+    def viewers(self, history: History) -> np.ndarray:
+        return np.hstack([self.weights[n] * self.signals[n].viewers(history) for n in self._used])
+
+    def lists(self, history: History, n: int, allowed: np.ndarray | None = None) -> np.ndarray:
+        """Each user's n best unrated films. Someone with no ratings gets what is trending."""
+        lists = np.empty((len(history), min(n, len(self.popular))), np.int32)
+        has_rated = history.counts > 0
+        if has_rated.any():
+            known = history.take(np.flatnonzero(has_rated))
+            lists[has_rated] = top(self.viewers(known), self.items, known, n, allowed)
+        if not has_rated.all():
+            unknown = history.take(np.flatnonzero(~has_rated))
+            lists[~has_rated] = top_of_chart(self.trending, unknown, n, allowed)
+        return lists
+
+    @property
+    def _used(self) -> list[str]:
+        return [name for name, weight in self.weights.items() if weight > 0]

@@ -1,0 +1,101 @@
+"""Blocks of ratings: the unit of work of every task, and of every query."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reelsift.movies.ids import UNKNOWN
+
+
+@dataclass(frozen=True)
+class Block:
+    """The ratings of some users, or of some films, one row after another."""
+
+    rows: np.ndarray  # the index of each user, or film
+    starts: np.ndarray  # row r owns the ratings from starts[r] up to starts[r + 1]
+    others: np.ndarray  # for each rating: the index of its film, or user
+    ratings: np.ndarray
+    later: np.ndarray  # for each rating: how many its user has made since
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """For each rating, its row's place in this block."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.counts)
+
+    def span(self, place: int) -> slice:
+        return slice(self.starts[place], self.starts[place + 1])
+
+
+@dataclass(frozen=True)
+class History(Block):
+    """A block of users, each with their ratings from first to last."""
+
+    times: np.ndarray  # epoch seconds, NaN where unknown
+
+    @classmethod
+    def of(
+        cls,
+        users: ArrayLike,
+        counts: ArrayLike,
+        items: ArrayLike,
+        ratings: ArrayLike,
+        times: ArrayLike,
+    ) -> Self:
+        """From ratings that are already in order."""
+        counts = np.asarray(counts, np.int64)
+        starts = np.concatenate([[0], np.cumsum(counts)])
+        later = np.repeat(starts[1:] - 1, counts) - np.arange(starts[-1])
+        return cls(
+            rows=np.asarray(users, np.int32),
+            starts=starts,
+            others=np.asarray(items, np.int32),
+            ratings=np.asarray(ratings, np.float32),
+            later=later.astype(np.int32),
+            times=np.asarray(times, np.float64),
+        )
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        columns = ((p.rows, p.counts, p.others, p.ratings, p.times) for p in parts)
+        return cls.of(*map(np.concatenate, zip(*columns, strict=True)))
+
+    @property
+    def is_new(self) -> bool:
+        """Is this someone that the models were not trained on?"""
+        return bool((self.rows == UNKNOWN).any())
+
+    def take(self, places: ArrayLike) -> Self:
+        """The users at these places of the block."""
+        places = np.asarray(places, np.int64)
+        firsts = self.starts[places]
+        counts = self.starts[places + 1] - firsts
+        at = np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+        return self.of(self.rows[places], counts, self.others[at], self.ratings[at], self.times[at])
+
+    def where(self, kept: np.ndarray) -> Self:
+        """The same users, with only some of their ratings."""
+        counts = np.bincount(self.owners[kept], minlength=len(self))
+        return self.of(self.rows, counts, self.others[kept], self.ratings[kept], self.times[kept])
+
+    def renumbered(self) -> Self:
+        return replace(self, rows=np.arange(len(self), dtype=np.int32))
+
+    def chunks(self, size: int) -> Iterator[Self]:
+        """At least one, though it be empty."""
+        for first in range(0, max(len(self), 1), size):
+            yield self.take(np.arange(first, min(first + size, len(self))))
+
+
+def pairs(users: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """One number for each pair of indexes. A pair with -1 in it equals no real pair."""
+    return (users.astype(np.int64) << 32) + items

@@ -1,0 +1,164 @@
+"""A release's model, as queries read it: memory-mapped, with neither Spark nor pandas."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reelsift.movies import arrays
+from reelsift.movies.als.algebra import unit
+from reelsift.movies.blend import Blend
+from reelsift.movies.blocks import History, pairs
+from reelsift.movies.ids import UNKNOWN, Ids
+from reelsift.movies.ranking import NONE
+
+Viewer = History  # of one user
+
+
+@dataclass(frozen=True)
+class Picks:
+    """Lists, best first: one for each viewer, end to end."""
+
+    items: np.ndarray
+    stars: np.ndarray
+    because: np.ndarray  # the nearest film that the viewer liked, or NONE
+    personal: bool
+    counts: np.ndarray  # the length of each list
+
+
+@dataclass(frozen=True)
+class Outline:
+    min_rating: float
+    max_rating: float
+    liked_from: float
+    user_cuts: np.ndarray  # block b holds the users from user_cuts[b] up to user_cuts[b + 1]
+    item_counts: np.ndarray
+
+
+@dataclass(frozen=True)
+class Model:
+    users: Ids
+    items: Ids
+    outline: Outline
+    blend: Blend
+    histories: list[History]
+
+    @classmethod
+    def open(cls, release: Path) -> Self:
+        folder = release / "model"
+        outline = arrays.load(Outline, folder)
+        blocks = range(len(outline.user_cuts) - 1)
+        return cls(
+            arrays.load(Ids, folder / "users"),
+            arrays.load(Ids, folder / "items"),
+            outline,
+            Blend.load(folder / "signals"),
+            [arrays.load(History, folder / "history" / str(block)) for block in blocks],
+        )
+
+    @property
+    def min_rating(self) -> float:
+        return self.outline.min_rating
+
+    @property
+    def max_rating(self) -> float:
+        return self.outline.max_rating
+
+    def viewer(self, user: int) -> Viewer:
+        if user == UNKNOWN:
+            return self.stranger()
+        block = self.outline.user_cuts.searchsorted(user, "right") - 1
+        return self.histories[block].take([user - self.outline.user_cuts[block]])
+
+    def newcomer(
+        self, items: ArrayLike, ratings: ArrayLike, times: ArrayLike | None = None
+    ) -> Viewer:
+        """Someone the model was not trained on. Of two ratings of a film, the latest counts."""
+        items, ratings = np.asarray(items, int), np.asarray(ratings, float)
+        times = np.full(len(items), np.nan) if times is None else np.asarray(times, float)
+        latest_first = np.argsort(np.nan_to_num(times, nan=-np.inf), kind="stable")[::-1]
+        films, latest = np.unique(items[latest_first], return_index=True)
+        kept = latest_first[np.sort(latest[films != UNKNOWN])][::-1]
+        return History.of([UNKNOWN], [len(kept)], items[kept], ratings[kept], times[kept])
+
+    def stranger(self) -> Viewer:
+        return self.newcomer([], [])
+
+    def history(self, user: int) -> tuple[np.ndarray, np.ndarray]:
+        """A user's films and ratings, from first to last."""
+        viewer = self.viewer(user)
+        # By way of text, single precision's 3.7 comes back as 3.7 and not as 3.700000047.
+        return viewer.others, viewer.ratings.astype(str).astype(float)
+
+    def rating_of(self, users: ArrayLike, items: ArrayLike) -> np.ndarray:
+        """The rating that the model was trained on for each pair, else NaN."""
+        known, ratings = self._by_pair
+        asked = pairs(np.asarray(users), np.asarray(items))
+        at = known.searchsorted(asked).clip(max=len(known) - 1)
+        return np.where(known[at] == asked, ratings[at], np.nan)
+
+    @cached_property
+    def _by_pair(self) -> tuple[np.ndarray, np.ndarray]:
+        known = np.concatenate([pairs(h.rows[h.owners], h.others) for h in self.histories])
+        order = known.argsort()
+        return known[order], np.concatenate([h.ratings for h in self.histories])[order]
+
+    def stars(
+        self, users: ArrayLike, items: ArrayLike, times: ArrayLike | None = None
+    ) -> np.ndarray:
+        """The predicted rating of each pair. Either index may be UNKNOWN, and a time NaN."""
+        users, items = np.asarray(users, int), np.asarray(items, int)
+        times = np.full(len(users), np.nan) if times is None else np.asarray(times, float)
+        model = self.blend.stars
+        stars = model.predict(model.user_vectors[users], items)
+        timed = ~np.isnan(times)
+        for first, history in zip(self.outline.user_cuts, self.histories, strict=False):
+            at = np.flatnonzero(timed & (users >= first) & (users < first + len(history)))
+            asked, places = np.unique(users[at] - first, return_inverse=True)
+            stars[at] = model.predict_at(history.take(asked), places, items[at], times[at])
+        return stars.clip(self.min_rating, self.max_rating)
+
+    def picks(self, viewers: History, n: int, allowed: np.ndarray | None = None) -> Picks:
+        """The n best films that are allowed and unrated, for one viewer or a block of users."""
+        lists = self.blend.lists(viewers, n, allowed)
+        real = lists != NONE
+        vectors = self.blend.stars.vectors(viewers)[np.nonzero(real)[0]]
+        stars = self.blend.stars.predict(vectors, lists[real])
+        return Picks(
+            items=lists[real],
+            stars=stars.clip(self.min_rating, self.max_rating),
+            because=self._reasons(viewers, lists)[real],
+            personal=bool(viewers.counts.all()),
+            counts=real.sum(axis=1),
+        )
+
+    def _reasons(self, viewers: History, lists: np.ndarray) -> np.ndarray:
+        """Someone who liked nothing is reminded of what they minded least."""
+        reasons = np.full_like(lists, NONE)
+        for place in np.flatnonzero(viewers.counts):
+            rated = viewers.span(place)
+            ratings = viewers.ratings[rated]
+            liked = viewers.others[rated][ratings >= min(self.outline.liked_from, ratings.max())]
+            nearness = self._likeness[liked] @ self._likeness[lists[place]].T
+            reasons[place] = liked[nearness.argmax(axis=0)]
+        return reasons
+
+    def similar(self, item: int, n: int) -> tuple[np.ndarray, np.ndarray]:
+        """The n nearest other films by cosine, and their cosines."""
+        cosines = (self._likeness @ self._likeness[item]).clip(-1, 1)
+        counts = self.outline.item_counts
+        nearest = np.argsort(-cosines, kind="stable")
+        nearest = nearest[nearest != item]
+        known = counts[nearest] >= min(counts[item] / 10, 20)
+        nearest = np.concatenate([nearest[known], nearest[~known]])[:n]
+        return nearest, cosines[nearest].astype(float)
+
+    def similarity(self, a: int, b: int) -> float:
+        return float((self._likeness[a] @ self._likeness[b]).clip(-1, 1))
+
+    @cached_property
+    def _likeness(self) -> np.ndarray:
+        return unit(self.blend.taste.items)

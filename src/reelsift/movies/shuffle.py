@@ -1,0 +1,95 @@
+"""From the split table to blocks: ids become indexes, and Spark gathers each block's ratings."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from math import ceil
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from reelsift.movies.blocks import History
+from reelsift.movies.ids import Ids
+from reelsift.movies.layout import PARTS, Layout
+from reelsift.movies.ratings import ROW_COST, cuts
+
+ONE_TASK = 2_000_000  # up to this many ratings, one task is quicker than a job for every step
+BLOCK_SIZE = 3_000_000
+ROW = np.dtype(
+    [
+        ("user", "i4"),
+        ("item", "i4"),
+        ("rating", "f4"),
+        ("part", "i4"),
+        ("time", "f8"),
+        ("tie", "i8"),
+    ]
+)
+
+
+def into_blocks(
+    split: DataFrame, titled: DataFrame, layout: Layout, cores: int, blocks: int | None = None
+) -> None:
+    """Store the blocks of users. `titled` names films, by `item_id`, that may have no ratings."""
+    # All that reaches the driver: a row for each user and for each film.
+    by_user = split.groupBy("user_id").count().toArrow().sort_by("user_id")
+    films = split.select("item_id").union(titled.select("item_id")).distinct().toArrow()
+    counts = by_user["count"].to_numpy()
+    work = counts.sum() + ROW_COST * len(counts)
+    blocks = blocks or (1 if work <= ONE_TASK else cores * ceil(work / BLOCK_SIZE / cores))
+    users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(films["item_id"].to_pylist())
+    layout.start(users, items, cuts(counts, blocks))
+
+    numbered = split.withColumn("part", F.array_position(F.lit(list(PARTS)), F.col("part")) - 1)
+    # As in MLlib, ratings cross the shuffle packed in parcels, not row by row.
+    parcels = numbered.mapInArrow(partial(_pack, layout), "block int, parcel binary")
+    gathered = parcels.coalesce(1) if blocks == 1 else parcels.repartitionById(blocks, "block")
+    gathered.mapInArrow(partial(_unpack, layout), "block int").collect()
+
+
+def _pack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    users, items, user_cuts = layout.users.as_arrow(), layout.items.as_arrow(), layout.user_cuts
+    for batch in _merged(batches):
+        rows = np.empty(len(batch), ROW)
+        rows["user"] = pc.index_in(batch["user_id"], users)
+        rows["item"] = pc.index_in(batch["item_id"], items)
+        for name, column in {
+            "rating": "rating",
+            "part": "part",
+            "time": "timestamp",
+            "tie": "tie",
+        }.items():
+            rows[name] = batch[column].to_numpy()
+        block_of = user_cuts.searchsorted(rows["user"], "right") - 1
+        # Empty parcels too, so that a block is stored even if it has no users.
+        blocks = np.arange(len(user_cuts) - 1, dtype=np.int32)
+        parcels = [rows[block_of == block].tobytes() for block in blocks]
+        yield pa.record_batch({"block": blocks, "parcel": pa.array(parcels, pa.binary())})
+
+
+def _merged(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Each look-up hashes all the ids anew, so it should serve many ratings."""
+    rest = iter(batches)
+    while some := list(islice(rest, 8)):
+        yield pa.Table.from_batches(some)
+
+
+def _unpack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    parcels = bytearray()
+    for batch in batches:
+        block = batch["block"][0].as_py()
+        for parcel in batch["parcel"]:
+            parcels += parcel.as_buffer()
+    rows = np.frombuffer(parcels, ROW)
+    keys = pa.table(
+        {"user": rows["user"], "time": np.nan_to_num(rows["time"], nan=-np.inf), "tie": rows["tie"]}
+    )
+    rows = rows[pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names]).to_numpy()]
+    first, end = layout.user_cuts[block : block + 2]
+    counts = np.bincount(rows["user"] - first, minlength=end - first)
+    history = History.of(np.arange(first, end), counts, rows["item"], rows["rating"], rows["time"])
+    layout.store(block, history, rows["part"])
+    yield pa.record_batch({"block": pa.array([block], pa.int32())})

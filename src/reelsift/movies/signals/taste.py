@@ -1,0 +1,105 @@
+"""Taste: implicit ALS, in which a rating counts for more when it is a like, and recent."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import itemgetter
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from reelsift.movies.als.algebra import random_vectors
+from reelsift.movies.als.implicit import Factors
+from reelsift.movies.als.loop import alternate
+from reelsift.movies.blocks import Block, History
+from reelsift.movies.exam import Exam
+from reelsift.movies.signals.signal import Brief, interest
+
+if TYPE_CHECKING:
+    from reelsift.movies.ratings import Ratings
+
+RECENT = 20  # ratings after which the boost of a recent one has halved
+STRENGTH = 2.0
+RECENCIES = (0, 3)
+TUNING_RATINGS, MOST_STEPS = 400_000, 4
+
+
+def confidence(liked_from: float, recency: float, block: Block) -> np.ndarray:
+    boost = np.exp2(block.later.clip(max=30 * RECENT).astype(np.float32) / -RECENT)
+    return STRENGTH * interest(block, liked_from) * (1 + recency * boost)
+
+
+@dataclass(frozen=True)
+class Taste:
+    needs_times: ClassVar[bool] = False
+
+    users: np.ndarray
+    items: np.ndarray
+    liked_from: float
+    ridge: float
+    recency: float
+    density: float  # of the ratings that the ridge suits
+
+    @classmethod
+    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
+        sweeps = brief.settings.taste_iterations or ratings.sweeps(12)
+        if earlier:
+            return earlier.suited_to(ratings, brief).trained(ratings, -(-sweeps // 4))
+        chosen = ratings.in_one_task(partial(_choose, brief))
+        users = np.zeros((len(ratings.summary.user_counts), chosen.items.shape[1]), np.float32)
+        return replace(chosen, users=users).suited_to(ratings, brief).trained(ratings, sweeps)
+
+    def suited_to(self, ratings: "Ratings", brief: Brief) -> Self:
+        density = _density(ratings)
+        ridge = brief.settings.taste_regularisation or self.ridge * density / self.density
+        return replace(self, ridge=ridge, density=density)
+
+    def trained(self, ratings: "Ratings", sweeps: int) -> Self:
+        users, items = alternate(ratings, self._side(self.users), self._side(self.items), sweeps)
+        return replace(self, users=users.vectors, items=items.vectors)
+
+    def viewers(self, history: History) -> np.ndarray:
+        if not history.is_new:
+            return self.users[history.rows]
+        newcomer = replace(self._side(np.zeros_like(self.items[:1])), steps=8)
+        return newcomer.solver(self._side(self.items))(history)
+
+    def _side(self, vectors: np.ndarray) -> Factors:
+        return Factors(vectors, partial(confidence, self.liked_from, self.recency), self.ridge)
+
+
+def _density(ratings: "Ratings") -> float:
+    """About the largest singular value that noise alone would have, which a ridge must outweigh."""
+    sides = ratings.summary.user_counts, ratings.summary.item_counts
+    return float(sum(np.sqrt(counts[counts > 0].mean()) for counts in sides if counts.any())) or 1
+
+
+def _choose(brief: Brief, ratings: "Ratings") -> Taste:
+    """The recency and ridge with the best nDCG on the held-out ratings of a sample of users."""
+    settings = brief.settings
+    with ratings.sampled(TUNING_RATINGS) as sample:
+        exam = Exam.of(sample, settings.lowest_like)
+        density, summary = _density(sample), sample.summary
+        untrained = Taste(
+            users=np.zeros((len(summary.user_counts), settings.taste_rank), np.float32),
+            items=random_vectors(len(summary.item_counts), settings.taste_rank, settings.seed, 0.1),
+            liked_from=settings.lowest_like,
+            ridge=settings.taste_regularisation or 2 * density,
+            recency=0,
+            density=density,
+        )
+
+        def scored(candidate: Taste) -> tuple[float, Taste]:
+            taste = candidate.trained(sample, 4)
+            return exam.ndcg(taste.viewers(exam.seen), taste.items), candidate
+
+        recencies = RECENCIES if len(summary.clock) else RECENCIES[:1]
+        score, best = max(
+            (scored(replace(untrained, recency=r)) for r in recencies), key=itemgetter(0)
+        )
+        for factor in () if settings.taste_regularisation else (1.4, 1 / 1.4):
+            for _ in range(MOST_STEPS):
+                tried, candidate = scored(replace(best, ridge=best.ridge * factor))
+                if tried <= score:
+                    break
+                score, best = tried, candidate
+        return best

@@ -1,0 +1,68 @@
+"""Run a function over some jobs: as Spark tasks, or, inside a task, one after another."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+from reelsift.errors import ReelsiftError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import SparkSession
+
+Workers = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+
+
+def in_turn(function: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
+    return [function(job) for job in jobs]
+
+
+@dataclass(frozen=True)
+class SparkWorkers:
+    """One `mapInArrow` task a job.
+
+    The function's arrays, and the results, travel as files in `scratch`, on the shared mount.
+    Every task maps the same pages, which is far quicker than a broadcast through the JVM.
+    """
+
+    spark: "SparkSession"
+    scratch: Path
+
+    def __call__(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
+        with tempfile.TemporaryDirectory(dir=self.scratch, ignore_cleanup_errors=True) as name:
+            folder = Path(name)
+            joblib.dump((function, jobs), folder / "work")
+            numbers = self.spark.range(len(jobs), numPartitions=len(jobs))
+            numbers.mapInArrow(partial(_task, folder), "id long").collect()
+            results = [joblib.load(folder / str(n), mmap_mode="c") for n in range(len(jobs))]
+        for result in results:
+            if isinstance(result, ReelsiftError):
+                raise result
+        return results
+
+
+def _task(folder: Path, batches: Iterable["pa.RecordBatch"]) -> Iterator["pa.RecordBatch"]:
+    function, jobs = joblib.load(folder / "work", mmap_mode="c")
+    for batch in batches:
+        for number in batch["id"].to_pylist():
+            try:
+                with one_thread():
+                    result = function(jobs[number])
+            except ReelsiftError as error:  # Spark would bury its sentence in a Java traceback
+                result = error
+            joblib.dump(result, folder / str(number))
+        yield batch
+
+
+def one_thread() -> Any:
+    """Spark gives a task one core, and idle BLAS threads would spin on the others."""
+    return _thread_pools().limit(limits=1)
+
+
+_thread_pools = cache(ThreadpoolController)

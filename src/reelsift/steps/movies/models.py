@@ -1,0 +1,119 @@
+"""From split ratings to a draft release: train, evaluate, refit and rank."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from functools import partial
+from itertools import product
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from reelsift.errors import RefusedError
+from reelsift.files import read_json, write_json
+from reelsift.movies import arrays, audit, draft, evaluation, features, shuffle, training, weights
+from reelsift.movies.als import mllib
+from reelsift.movies.blend import SIGNALS, Blend, load_signals
+from reelsift.movies.ids import UNKNOWN, Ids
+from reelsift.movies.layout import Layout, Stage
+from reelsift.movies.workers import SparkWorkers
+from reelsift.runs import Run
+from reelsift.settings.pipelines import MovieSettings
+from reelsift.spark.session import cores, session
+from reelsift.steps import tables
+
+BEFORE_THE_GATE = (Stage.TUNING, Stage.TESTING)
+
+
+def prepare(run: Run) -> None:
+    """Lay the split ratings out in blocks."""
+    layout = _layout(run)
+    shutil.rmtree(layout.root, ignore_errors=True)
+    shuffle.into_blocks(tables.read(run, "split"), tables.read(run, "items"), layout, cores())
+    layout.complete(_workers(run))
+
+
+def train_stars(run: Run) -> None:
+    layout = _layout(run)
+    for side, ids, encode in (
+        ("users", layout.users, features.of_users),
+        ("items", layout.items, features.of_items),
+    ):
+        encoded = encode(tables.read(run, side))
+        np.save(layout.traits(side), _in_index_order(encoded, ids))
+    _train(run, ["stars"], BEFORE_THE_GATE)
+
+
+def train_taste(run: Run) -> None:
+    """Taste, and every other signal that only the lists use."""
+    settings, layout = run.settings(MovieSettings), _layout(run)
+    highest = layout.ratings(Stage.RELEASE).summary.highest
+    if highest < np.float32(settings.lowest_like):
+        raise RefusedError(
+            f"No rating counts as a like: the highest is {highest:g}, and likes start at "
+            f"{settings.lowest_like:g}. Set liked_from, or min_rating and max_rating, to suit them."
+        )
+    _train(run, [name for name in SIGNALS if name != "stars"], BEFORE_THE_GATE)
+
+
+def evaluate(run: Run) -> None:
+    """Weigh the signals on the validation ratings, then score the blend on the test ratings."""
+    settings, layout, workers = run.settings(MovieSettings), _layout(run), _workers(run)
+    learn = partial(weights.learn, layout.signals(Stage.TUNING), settings.lowest_like)
+    learnt, worth = layout.ratings(Stage.TUNING, workers).in_one_task(learn)
+    write_json(layout.root / "weights.json", learnt)
+    blend = _blend(layout, Stage.TESTING)
+    scores, comparison = evaluation.evaluate(
+        layout.ratings(Stage.TESTING, workers), blend, settings
+    )
+    choices = {"taste_regularisation": round(blend.taste.ridge, 2), "recency": blend.taste.recency}
+    run.note(metrics=scores, comparisons=[asdict(comparison)], choices=choices, **worth)
+
+
+def recommend(run: Run) -> None:
+    """Refit on all the ratings, and fill the draft release."""
+    layout = _layout(run)
+    _train(run, SIGNALS, [Stage.RELEASE])
+    blend, titles = _blend(layout, Stage.RELEASE), tables.read(run, "items").toArrow()
+    draft.fill(run.draft, layout, blend, titles, run.settings(MovieSettings), _workers(run))
+
+
+def verify(run: Run) -> None:
+    """Open the draft as a reader would, and check it against the model that passed the gate."""
+    layout, n = _layout(run), run.settings(MovieSettings).top_n
+    check = partial(audit.audit, run.draft, _blend(layout, Stage.TESTING), n)
+    layout.ratings(Stage.TESTING, _workers(run)).in_one_task(check)
+
+
+def _train(run: Run, names: Iterable[str], stages: Sequence[Stage]) -> None:
+    settings, layout = run.settings(MovieSettings), _layout(run)
+    by_mllib = mllib.FITS.keys() & names if settings.solver == "mllib" else set()
+    for name, stage in product(by_mllib, stages):
+        signal = mllib.FITS[name](session(), layout.ratings(stage), settings)
+        arrays.save(signal, layout.signals(stage) / name)
+    ours = [name for name in names if name not in by_mllib]
+    training.train(layout, ours, stages, settings, _workers(run))
+
+
+def _layout(run: Run) -> Layout:
+    return Layout(run.data / "blocks")
+
+
+def _workers(run: Run) -> SparkWorkers:
+    return SparkWorkers(session(), run.data)
+
+
+def _blend(layout: Layout, stage: Stage) -> Blend:
+    return Blend(load_signals(layout.signals(stage)), read_json(layout.root / "weights.json"))
+
+
+def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:
+    """One-hot features, a row for each id: zeros for those of which nothing is told."""
+    if encoded is None:
+        return np.zeros((len(ids), 0), np.float32)
+    texts, vectors = encoded.toArrow().columns
+    rows = vectors.combine_chunks().flatten().to_numpy().reshape(len(texts), -1)
+    indexes = ids.find(texts.to_pylist())
+    traits = np.zeros((len(ids), rows.shape[1]), np.float32)
+    traits[indexes[indexes != UNKNOWN]] = rows[indexes != UNKNOWN]
+    return traits
