@@ -10,6 +10,7 @@ from reelsift.sources import folders, limits
 
 SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 ENCRYPTED = 0x1
+CLASHING_NAMES = (FileExistsError, IsADirectoryError, NotADirectoryError)
 
 
 def unpack(path: Path, into: Path) -> Path:
@@ -28,7 +29,7 @@ def unpack(path: Path, into: Path) -> Path:
         raise InvalidDataError(
             f"{path.name} is compressed by an unusual method. Unzip it, and give the folder."
         ) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, FileExistsError, IsADirectoryError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, *CLASHING_NAMES):
         raise InvalidDataError(
             f"{path.name} is a damaged or incomplete zip. Download or zip it again."
         ) from None

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 
 from reelsift.errors import InvalidDataError
 
@@ -22,13 +23,16 @@ class Role:
     chosen: str | None = None  # the setting's value: a header name, or a position from 1
 
     def find(self, header: Sequence[str]) -> int | None:
+        if self.position is not None:
+            return None
         keys = [key(name) for name in header]
         names = [key(self.chosen)] if self.chosen else self.usual.split()
         return next((keys.index(name) for name in names if name in keys), None)
 
     @property
     def position(self) -> int | None:
-        return int(self.chosen) - 1 if re.fullmatch(r"[1-9]\d*", self.chosen or "") else None  # type: ignore[arg-type]
+        number = re.fullmatch(r"[1-9]\d*", self.chosen or "")
+        return int(number[0]) - 1 if number else None
 
     @property
     def needed(self) -> bool:
@@ -44,7 +48,7 @@ class Shape:
     guess: Callable[[Rows], Positions | None]
     free_text: str | None = None  # as the last column, this role takes the rest of the line
     private: bool = False  # a row taken for a header may be a message, so never quote one
-    remedy: str = field(default="", repr=False)
+    remedy: str = ""
 
     def named(self, header: Sequence[str]) -> Positions:
         """The roles that a header names. No column serves two."""
@@ -80,6 +84,7 @@ class Shape:
         )
 
 
+@lru_cache(maxsize=1024)
 def key(name: str) -> str:
     """A header name, whatever its case, spacing and punctuation, and less a unit in brackets."""
     plain = unicodedata.normalize("NFKC", name).casefold()

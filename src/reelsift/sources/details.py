@@ -15,7 +15,7 @@ from reelsift.files import replacing
 from reelsift.sources import folders, names, spelling
 from reelsift.sources.columns import NUMBER, Positions, Role, Rows, Shape, column, key, mostly
 from reelsift.sources.loading import Source
-from reelsift.sources.tables import Table
+from reelsift.sources.table import Table
 
 # The last 19 columns of ml-100k's u.item are flags: "unknown", then these.
 FLAGGED_GENRES = (
@@ -24,6 +24,7 @@ FLAGGED_GENRES = (
     "Western",
 )  # fmt: skip
 FIRST_FLAG = 6
+ITEM_FILES, USER_FILES = "movie|film|item|title", "user|customer|member"
 Row = dict[str, Any]
 
 
@@ -34,10 +35,15 @@ class Details:
     shape: Shape
     schema: pa.Schema
     describe: Callable[[Row], Row]
-    file_names: str  # a pattern, to choose between files that would all do
+    file_names: str  # patterns, to choose between files that would all do
+    other_names: str
 
     def find(self, source: Source) -> list[Table]:
-        tables = [table for table in source.matching(self.shape) if len(table.positions) > 1]
+        tables = [
+            table
+            for table in source.matching(self.shape)
+            if len(table.positions) > 1 and self._name_fits(table) >= 0
+        ]
         if not tables:
             return []
         best = folders.family(max(tables, key=self._promise).path)
@@ -49,7 +55,7 @@ class Details:
         found: dict[str, Row] = {}
         unusable = 0
         for batch in (batch for table in tables for batch in table.batches()):
-            ids = spelling.trimmed(batch[id_column])
+            ids = spelling.of_ids(batch[id_column])(batch[id_column])
             usable = pc.and_(ids.is_valid(), batch["fault"].is_null())
             batch, ids = batch.filter(usable), ids.filter(usable)
             unusable += len(usable) - len(batch)
@@ -64,15 +70,19 @@ class Details:
         skipped = f", skipping {unusable:,} unusable line(s)" if unusable else ""
         return [f"Read {len(found):,} {self.shape.what} from {tables[0].path.name}{skipped}."]
 
-    def _promise(self, table: Table) -> tuple[bool, bool, int]:
-        named = re.search(self.file_names, table.path.name.lower())
-        return bool(named), bool(table.header), len(table.positions)
+    def _promise(self, table: Table) -> tuple[int, bool, int]:
+        return self._name_fits(table), bool(table.header), len(table.positions)
+
+    def _name_fits(self, table: Table) -> int:
+        """`id,name` heads a file of customers as well as one of films."""
+        name = table.path.name.lower()
+        return bool(re.search(self.file_names, name)) - bool(re.search(self.other_names, name))
 
 
 def of_items(item_column: str | None) -> Details:
     roles = (
         Role("item_id", f"{key(item_column or '')} {names.ITEM} id"),
-        Role("title", names.TITLE),
+        Role("title", f"{names.TITLE} name"),
         Role("genres", names.GENRES, required=False),
         Role("year", names.YEAR, required=False),
         *(Role(genre, key(genre), required=False) for genre in FLAGGED_GENRES),
@@ -81,7 +91,7 @@ def of_items(item_column: str | None) -> Details:
         {"item_id": "string", "title": "string", "genres": pa.list_(pa.string()), "year": "int32"}
     )
     shape = Shape("titles", roles, _guess_items, free_text="title")
-    return Details(shape, schema, _item, "movie|film|item|title")
+    return Details(shape, schema, _item, ITEM_FILES, USER_FILES)
 
 
 def of_users(user_column: str | None) -> Details:
@@ -94,7 +104,9 @@ def of_users(user_column: str | None) -> Details:
     schema = pa.schema(
         {"user_id": "string", "age": "int32", "sex": "string", "occupation": "string"}
     )
-    return Details(Shape("users' details", roles, guess_users), schema, _user, "user|customer")
+    return Details(
+        Shape("users' details", roles, guess_users), schema, _user, USER_FILES, ITEM_FILES
+    )
 
 
 def guess_users(rows: Rows) -> Positions | None:

@@ -4,16 +4,15 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 from reelsift.sources import limits
 
 SEPARATORS = ("::", "\t", ";", "|", ",", " ")  # the least likely to occur by chance first
 WHOLE_LINE = "\x1f"  # a separator that text does not hold
-HEAD_ROWS = 200
+HEAD_CHARACTERS = 100_000
+HEAD_LINES = 500
 
 csv.field_size_limit(limits.FIELD_CHARACTERS)
 
@@ -31,58 +30,59 @@ class Record(NamedTuple):
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    quoted: bool = True
+    quoted: bool | None = True  # None until a quote has been seen
     padded: bool = False  # spaces follow each separator
 
     @classmethod
     def of(cls, head: str, separator: str) -> Self:
-        first_lines = [line for line in head[:10_000].splitlines() if separator in line][:10]
-        padded = separator == " " or all(
-            line.count(separator) == line.count(f"{separator} ")
-            for line in first_lines or [separator]
-        )
-        if separator in ",;":
-            return cls(separator, padded=padded)
-        # With other separators quotes are often just text, and then a stray one must not swallow
-        # the lines below it. Believe in quoting only if every quote is where a writer puts one.
-        s = re.escape(separator)
-        quoted_field = rf'(?:^|(?<={s})) *"(?:[^"\r\n]|"")*+(?:[\r\n](?:[^"{s}]|"")*+)?(?:"|\Z)'
-        unquoted = re.sub(rf"(?m){quoted_field}(?= *(?:{s}|$))", "", head.replace("\r", "\n"))
-        return cls(separator, separator != "::" and '"' not in unquoted, padded)
+        unquoted = re.sub(r'"[^"]*"', '""', head[:2000])
+        padded = set(re.findall(rf'{re.escape(separator)}([^"\r\n])', unquoted)) == {" "}
+        quoted = {",": True, ";": True, "::": False}.get(separator)
+        return cls(separator, quoted, padded or separator == " ").having_seen(head)
 
-    def head(self, text: str) -> list[Record]:
-        """The first records that are not blank."""
-        records = self.records(lines_of(text), iter(()), first_line=1)
-        return list(islice((record for record in records if not record.is_blank), HEAD_ROWS))
+    def having_seen(self, text: str) -> Self:
+        """Between tabs or pipes a quote is often just text, and must not swallow the lines below.
 
-    def records(self, lines: list[str], blocks: Iterator[str], first_line: int) -> Iterator[Record]:
-        """Split `lines`, which grows from `blocks` if a quoted field runs past its end."""
+        So believe in quoting only if every quote stands where a CSV writer would put one.
+        """
+        if self.quoted is not None or '"' not in text:
+            return self
+        is_cut = len(text) >= HEAD_CHARACTERS
+        text, s = text.replace("\r", "\n"), re.escape(self.separator)
+        opens, closes = rf'(?<![^\n{s}]) *"', r'("|\Z)' if is_cut else '"'
+        field = rf'{opens}(?:[^"]|"")*+{closes}(?= *([\n{s}]|\Z))'
+        whole_rows = rf'"[^"\n]*(\n+[^\s"{s}]+{s}[^"\n]*)+\n*"'
+        swallows = any(re.fullmatch(whole_rows, found[0]) for found in re.finditer(field, text))
+        is_stray = '"' in re.sub(field, "", text) or (swallows and self.separator != " ")
+        return replace(self, quoted=not is_stray)
 
-        def onward(at: int) -> Iterator[str]:
-            while at < len(lines) or _extend(lines, blocks):
-                yield lines[at]
-                at += 1
-
-        at = 0
+    def split(
+        self, lines: list[str], first: int, *, more: bool = False
+    ) -> tuple[list[Record], int]:
+        """The records, and how many lines they take. If `more` follow, an open quote waits."""
+        records, at = [], 0
         while at < len(lines):
-            line, text, used = first_line + at, lines[at].rstrip("\r\n"), 1
+            text, used = lines[at].rstrip("\r\n"), 1
             if self.quoted and '"' in text:
-                reader = self._reader(onward(at))
+                onward = (lines[later] for later in range(at, len(lines)))
+                reader = csv.reader(onward, **self._csv_options)
                 try:
-                    yield Record(line, next(reader))
-                    used = reader.line_num
+                    record, used = Record(first + at, next(reader)), reader.line_num
                 except csv.Error:
-                    yield self._loosely_quoted(line, text)
+                    if more and at + reader.line_num == len(lines):
+                        break
+                    record = self._loosely_quoted(first + at, text)
             else:
-                yield Record(line, self._split(text))
+                record = Record(first + at, self._fields(text))
+            records.append(record)
             at += used
+        return records, at
 
-    def _reader(self, lines: Iterator[str]) -> "csv._reader.Reader":  # type: ignore[name-defined]
-        return csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=self.padded, strict=True
-        )
+    @property
+    def _csv_options(self) -> dict[str, Any]:
+        return {"delimiter": self.separator, "skipinitialspace": self.padded, "strict": True}
 
-    def _split(self, text: str) -> list[str]:
+    def _fields(self, text: str) -> list[str]:
         fields = text.split(self.separator)
         if self.separator == " ":
             return [field for field in fields if field]
@@ -92,16 +92,20 @@ class Dialect:
         """A line with backslash escapes, spaces after a closing quote, or quotes as plain text."""
         standard = re.sub(rf'" +(?={re.escape(self.separator)}|$)', '"', text.replace('\\"', '""'))
         try:
-            return Record(line, next(self._reader(iter([standard]))))
+            return Record(line, next(csv.reader([standard], **self._csv_options)))
         except csv.Error:
-            fault = "has a quote that is never closed" if text.count('"') % 2 else None
-            return Record(line, self._split(text), fault)
+            fault = "has a quote that is not closed" if text.count('"') % 2 else None
+            return Record(line, self._fields(text), fault)
 
 
 def candidates(head: str) -> list[tuple[Dialect, list[Record]]]:
     """Each dialect with the first records it gives, those that make the most even table first."""
+    lines = lines_of(head)[:HEAD_LINES]
     dialects = [Dialect.of(head, separator) for separator in SEPARATORS if separator in head]
-    found = [(dialect, dialect.head(head)) for dialect in dialects or [Dialect(",")]]
+    found = [
+        (dialect, [record for record in dialect.split(lines, 1)[0] if not record.is_blank])
+        for dialect in dialects or [Dialect(",")]
+    ]
     return sorted(found, key=lambda candidate: -round(evenness(candidate[1]), 1))
 
 
@@ -118,9 +122,3 @@ def evenness(records: list[Record]) -> float:
 
 def lines_of(block: str) -> list[str]:
     return io.StringIO(block, newline="").readlines()
-
-
-def _extend(lines: list[str], blocks: Iterator[str]) -> bool:
-    more = lines_of(next(blocks, ""))
-    lines += more
-    return bool(more)

@@ -29,8 +29,8 @@ def files(path: Path, *, apart_from: Path | None = None) -> list[Path]:
 
 
 def family(path: Path) -> str:
-    """What the parts of one table have in common: their name, less numbers and random ids."""
-    name = path.name.lower().removesuffix(".gz")
+    """What the parts of one table have in common: folder and name, less numbers and ids."""
+    name = f"{path.parent.name}/{path.name}".lower().removesuffix(".gz")
     return re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\W\d_]", "", name)
 
 

@@ -1,15 +1,15 @@
 """Find the table in the head of a text file: its dialect, its header and its first row."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import dropwhile
 
 from reelsift.errors import InvalidDataError
 from reelsift.sources import dialects
-from reelsift.sources.columns import NUMBER, Positions, Shape, column, is_unnamed, mostly
-from reelsift.sources.dialects import Dialect, Record
+from reelsift.sources.columns import NUMBER, Positions, Rows, Shape, column, is_unnamed, mostly
+from reelsift.sources.dialects import WHOLE_LINE, Dialect, Record, evenness, usual_width
 
-TITLE_ROWS = 30
+MOST_TITLES = 30
+EVEN = 0.9
 
 
 @dataclass(frozen=True)
@@ -24,78 +24,94 @@ class Layout:
 
 
 def find(name: str, head: str, shape: Shape) -> Layout:
-    candidates = dialects.candidates(head)
-    for dialect, records in candidates:
-        for layout in (*_headed(dialect, records, shape), *_headless(dialect, records, shape)):
-            return layout
-    rows = [record.fields for _, records in candidates for record in records[:TITLE_ROWS]]
-    if not rows:
+    candidates = [(dialect, records) for dialect, records in dialects.candidates(head) if records]
+    if not candidates:
         raise InvalidDataError(f"{name} is empty. Give a file that holds {shape.what}.")
-    if "\0" in head[:100]:
-        raise InvalidDataError(f"{name} is not a table. Save it as CSV in UTF-8, or as Parquet.")
-    likeliest = [record.fields for record in _below_titles(candidates[0][1])[:1]]
-    raise shape.complaint(name, max(likeliest + rows, key=lambda row: len(shape.named(row))))
+    if head[:1000].count("\0") > len(head[:1000]) / 10:
+        raise InvalidDataError(f"{name} is not plain text. Save it as CSV, or set `encoding`.")
+    for dialect, records in candidates:
+        if layout := _headed(dialect, records, shape) or _headless(dialect, records, shape):
+            return layout
+
+    is_table = any(d.separator != " " and evenness(records) >= EVEN for d, records in candidates)
+    if not is_table and shape.free_text and not shape.missing({shape.free_text: 0}):
+        return Layout(Dialect(WHOLE_LINE), {shape.free_text: 0}, None, start=1, width=1, filled=1)
+    rows = _fields(_below_titles(candidates[0][1], shape)[:1])
+    rows += [row for _, records in candidates for row in _fields(records[:MOST_TITLES])]
+    raise shape.complaint(name, max(rows, key=lambda row: len(shape.named(row))))
 
 
-def _headed(dialect: Dialect, records: list[Record], shape: Shape) -> Iterator[Layout]:
-    for above, (line, header, _) in enumerate(records[:TITLE_ROWS]):
-        named = shape.named(header)
-        positions = shape.numbered(named, len(header))
-        if not named or shape.missing(positions):
+def _headed(dialect: Dialect, records: list[Record], shape: Shape) -> Layout | None:
+    for titles, (line, header, _) in enumerate(records[:MOST_TITLES]):
+        positions = shape.numbered(shape.named(header), len(header))
+        if shape.missing(positions) or not _is_header(records, titles, shape):
             continue
-        if above and shape.guess([record.fields for record in records[:above]]):
-            return  # rows of data came first, so this is one too
-        if (
-            dialect.separator == " "
-            and len(header) > 1
-            and dialects.evenness(records[above:]) < 0.5
-        ):
-            return  # a sentence that happens to hold the names
+        if dialect.separator == " " and shape.free_text and len(positions) < len(header):
+            continue  # a sentence that happens to hold the names
         if len(header) == 1:
-            dialect = Dialect(dialects.WHOLE_LINE)
-        last = max(*positions.values(), *(at for at, n in enumerate(header) if not is_unnamed(n)))
-        yield Layout(dialect, positions, header, line, len(header), last + 1, above)
+            dialect = Dialect(WHOLE_LINE)
+        named = [at for at, name in enumerate(header) if not is_unnamed(name)]
+        filled = 1 + max(*positions.values(), *named)
+        return Layout(dialect, positions, header, line, len(header), filled, titles)
+    return None
 
 
-def _headless(dialect: Dialect, records: list[Record], shape: Shape) -> Iterator[Layout]:
-    body = _below_titles(records)
-    rows = [record.fields for record in body]
-    width = dialects.usual_width(body)
-    guessed = shape.guess(rows) or {}
-    positions = shape.numbered(guessed, width)
+def _is_header(records: list[Record], at: int, shape: Shape) -> bool:
+    """Data can hold the names too: `spam,message` is a header, or a labelled message."""
+    row, above = records[at].fields, records[:at]
+    named = shape.named(row)
+    if not named or (shape.missing(named) and shape.guess([row])):
+        return False
+    if not above:
+        return True
+    follows_data = any(len(one) == len(row) and shape.guess([one]) for one in _fields(above))
+    fits_below = evenness(records[at:]) >= 0.5 if len(row) > 1 else at <= 3
+    return fits_below and not follows_data
+
+
+def _headless(dialect: Dialect, records: list[Record], shape: Shape) -> Layout | None:
+    body = _below_titles(records, shape)
+    rows, width = _fields(body), usual_width(body)
+    positions = shape.numbered(shape.guess(rows) or {}, width)
     by_name = any(role.chosen and role.position is None for role in shape.roles)
-    if not rows or by_name or shape.missing(positions):
-        return
-    filled = (
-        max(at + 1 for at in range(width) if any(column(rows, at)) or at in positions.values())
-        if width
-        else 0
-    )
-    if shape.free_text in positions and dialects.evenness(body) < 0.9:
-        width = filled = max(positions.values()) + 1  # the text holds separators
+    if by_name or shape.missing(positions):
+        return None
+    header = rows[0] if _has_unknown_header(rows, shape) else None
+    if header and any(role.required and role.position is None for role in shape.roles):
+        return None  # going by position could swap the columns unnoticed
+
+    filled = 1 + max(*positions.values(), *(at for at in range(width) if any(column(rows, at))))
+    if shape.free_text in positions and evenness(body) < EVEN:
+        width = filled = 1 + max(positions.values())  # the text holds separators
     titles = len(records) - len(body)
-    layout = Layout(dialect, positions, None, body[0].line, max(width, filled), filled, titles)
-    if not _heads_numbers(rows):
-        yield layout
-    elif all(role.position is not None for role in shape.roles if role.required):
-        yield replace(layout, header=rows[0])
+    return Layout(dialect, positions, header, body[0].line, max(width, filled), filled, titles)
 
 
-def _below_titles(records: list[Record]) -> list[Record]:
-    """Titles and comments are words that fill less of a row than the table does."""
-    fill = max(2, min(3, dialects.usual_width(records)))
+def _below_titles(records: list[Record], shape: Shape) -> list[Record]:
+    """Titles are comments, or words that fill less of a row than the table does."""
+    width = usual_width(records)
 
     def is_title(record: Record) -> bool:
-        cells = [cell for cell in record.fields if cell.strip()]
-        is_words = len(cells) < fill and not any(map(NUMBER.fullmatch, cells))
-        return is_words or cells[0].startswith(("# ", "sep=")) or cells[0] == "#"
+        cells = [cell for cell in record.fields if cell.strip()] or [""]
+        if cells[0] == "#" or cells[0].startswith(("# ", "sep=")):
+            return True
+        is_short = len(cells) == 1 or len(record.fields) < width
+        return (
+            is_short and not any(map(NUMBER.fullmatch, cells)) and not shape.guess([record.fields])
+        )
 
     return list(dropwhile(is_title, records))
 
 
-def _heads_numbers(rows: list[list[str]]) -> bool:
-    """Is the first row a header of unknown names: no number, above a column of numbers?"""
+def _has_unknown_header(rows: Rows, shape: Shape) -> bool:
+    """A first row without numbers, that names some role or stands above a column of numbers."""
     first, rest = rows[0], rows[1:]
-    return not any(map(NUMBER.fullmatch, first)) and any(
+    if any(map(NUMBER.fullmatch, first)) or (shape.free_text and shape.guess([first])):
+        return False
+    return bool(shape.named(first)) or any(
         cell.strip() and mostly(NUMBER.fullmatch, column(rest, at)) for at, cell in enumerate(first)
     )
+
+
+def _fields(records: list[Record]) -> Rows:
+    return [record.fields for record in records]

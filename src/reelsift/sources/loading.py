@@ -9,11 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reelsift.errors import InvalidDataError
+from reelsift.errors import InvalidDataError, ReelsiftError
 from reelsift.files import replacing
 from reelsift.sources import columns, folders
 from reelsift.sources.columns import Shape
-from reelsift.sources.tables import Table, open_table
+from reelsift.sources.parquet_table import ParquetTable
+from reelsift.sources.table import Table
+from reelsift.sources.text_table import TextTable
 
 ROW_GROUP_BYTES = 16 << 20  # Spark gives a task whole row groups
 DOCUMENT = re.compile(r"readme|licen[cs]e|.*\.(md|html?|pdf|sh|pl|py)$", re.IGNORECASE)
@@ -39,12 +41,16 @@ class Source:
         data = [file for file in files if file.stat().st_size and not DOCUMENT.match(file.name)]
         self.unread = data or files
 
-    def take(self, shape: Shape, usual_names: Iterable[str] = ()) -> list[Table]:
+    def take(self, shape: Shape, usual_names: tuple[str, ...] = ()) -> list[Table]:
         """The parts of the main table: the file of a usual name, or else all of this shape."""
         if not self.unread:
             raise InvalidDataError(f"The source holds no files. Give one that holds {shape.what}.")
-        usual = {folders.family(Path(name)) for name in usual_names}
-        files = [file for file in self.unread if folders.family(file) in usual]
+        files = [
+            file
+            for file in self.unread
+            if folders.family(file)
+            in {folders.family(file.with_name(name)) for name in usual_names}
+        ]
         files = files or [table.path for table in self.matching(shape)]
         # A part that does not read is an error, as is the largest file when none does.
         files = files or [max(self.unread, key=lambda file: file.stat().st_size)]
@@ -79,7 +85,6 @@ class Source:
             spell(batch).add_column(0, "file", pa.repeat(self.name_of(part.path), len(batch)))
             for part in parts
             for batch in part.batches()
-            if len(batch)
         )
         target.parent.mkdir(parents=True, exist_ok=True)
         with (
@@ -94,6 +99,8 @@ class Source:
 
     def loaded(self, parts: list[Table], rows: int, notes: list[str], **settings: Any) -> Loaded:
         assumed = [note for part in parts for note in part.notes][:MOST_NOTES]
+        if len(parts) > 1:
+            notes = [f"Read {len(parts):,} files as the parts of one table.", *notes]
         unread = [self.name_of(file) for file in self.unread]
         if unread:
             more = f" and {len(unread) - MOST_NOTES} more" if len(unread) > MOST_NOTES else ""
@@ -108,14 +115,14 @@ class Source:
         )
 
 
-def read_whole(table: Table) -> pa.Table:
-    """All rows at once, for a query. A line that does not split into fields is an error."""
-    rows = pa.concat_tables([table.no_rows(), *table.batches()])
-    for row in rows.filter(rows["fault"].is_valid()).slice(0, 1).to_pylist():
-        raise InvalidDataError(
-            f"Line {row['line']:,} of {table.path.name} {row['fault']}. Mend or remove it."
-        )
-    return rows
+def open_table(path: Path, shape: Shape, encoding: str | None = None) -> Table:
+    """The one reader. It goes by what a file holds, never by its name."""
+    try:
+        with path.open("rb") as file:
+            is_parquet = file.read(4) == b"PAR1"
+    except OSError as error:
+        raise ReelsiftError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
+    return ParquetTable(path, shape) if is_parquet else TextTable(path, shape, encoding)
 
 
 def _is_part(file: Path) -> bool:

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 
 from reelsift.sources import names, spelling
 from reelsift.sources.columns import Positions, Role, Rows, Shape, column, mostly
-from reelsift.sources.loading import Loaded, Source, read_whole
-from reelsift.sources.tables import open_table
+from reelsift.sources.loading import Loaded, Source, open_table
 
 if TYPE_CHECKING:
     from reelsift.settings.pipelines import SpamSettings
+
+MOST_COLUMNS = 20  # to look through, where there is no header
 
 
 def load(path: Path, into: Path, settings: "SpamSettings") -> Loaded:
@@ -38,30 +39,26 @@ def load(path: Path, into: Path, settings: "SpamSettings") -> Loaded:
 
 def read_texts(path: Path, text_column: str | None = None) -> pa.Table:
     """The text of each message, in order, empty ones included."""
-    shape = Shape(
-        "messages",
-        (Role("text", names.TEXT, chosen=text_column),),
-        _guess_text,
-        free_text="text",
-        private=True,
+    roles = (
+        Role("text", names.TEXT, chosen=text_column),
+        Role("label", names.LABEL, required=False),  # unused, but it shows that a row is a header
     )
-    return pa.table({"text": read_whole(open_table(path, shape))["text"].fill_null("")})
+    guess = partial(_guess, labels=("spam", "ham", "1", "0"))
+    table = open_table(path, Shape("messages", roles, guess, free_text="text", private=True))
+    return pa.table({"text": table.whole()["text"].fill_null("")})
 
 
 def _guess(rows: Rows, labels: Iterable[str]) -> Positions | None:
     """The column of known labels, and beside it the column of the longest texts."""
     known = {label.lower() for label in labels}
-    columns = {at: column(rows, at) for at in range(max(map(len, rows), default=0))}
+    widths = {len(row) for row in rows}
+    columns = {at: column(rows, at) for at in range(min(max(widths, default=0), MOST_COLUMNS))}
     for label, values in columns.items():
         if len(columns) > 1 and mostly(lambda value: value.lower() in known, values):
-            text = max(columns.keys() - {label}, key=lambda at: len("".join(columns[at])))
-            return {"label": label, "text": text}
+            longest = max(columns.keys() - {label}, key=lambda at: len("".join(columns[at])))
+            holds_separators = label == 0 and len(widths) > 1
+            return {"label": label, "text": 1 if holds_separators else longest}
     return None
-
-
-def _guess_text(rows: Rows) -> Positions | None:
-    found = _guess(rows, ("spam", "ham", "1", "0"))
-    return found and {"text": found["text"]}
 
 
 def _respelt(batch: pa.Table) -> pa.Table:

@@ -10,9 +10,7 @@ ITEM = (
     "parentasin sku titleid contentid videoid showid animeid gameid songid trackid articleid "
     "businessid recipeid jokeid itemno movieno idmovie idfilm iditem itemidx imdbid tmdbid"
 )
-TITLE = (
-    "title movietitle filmtitle itemtitle booktitle moviename filmname itemname productname name"
-)
+TITLE = "title movietitle filmtitle itemtitle booktitle moviename filmname itemname productname"
 RATING = (
     "rating stars ratings starrating userrating yourrating myrating movierating filmrating "
     "bookrating ratingvalue score reviewscore reviewrating overall star rate grade vote value"

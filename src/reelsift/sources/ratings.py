@@ -1,6 +1,7 @@
 """Ratings files: a whole source for a run, and the small files that queries take."""
 
 import re
+from collections.abc import Callable, Iterator
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,11 +9,10 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reelsift.errors import InvalidDataError
 from reelsift.sources import details, names, spelling
 from reelsift.sources.columns import NUMBER, Positions, Role, Rows, Shape, column, mostly
-from reelsift.sources.loading import Loaded, Source, read_whole
-from reelsift.sources.tables import Table, open_table
+from reelsift.sources.loading import Loaded, Source, open_table
+from reelsift.sources.table import Table
 
 if TYPE_CHECKING:
     from reelsift.settings.pipelines import MovieSettings
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 USUAL_FILES = ("u.data", "ratings.dat", "ratings.csv")
 WHOLE_STAR_EDITIONS = ({"u.data"}, {"ratings.dat", "users.dat"})
 OPTIONAL_TIME = Role("timestamp", names.TIME, required=False)
+TYPES = {  # for queries: what a respelt value must look like, and what it is cast to
+    "rating": (r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?$", pa.float64()),
+    "timestamp": (r"^-?\d{1,12}$", pa.int64()),
+}
 LIKE_A_TIME = re.compile(r"\d{5}|\d[-/.]\d+[-/.]\d|\d{4}\b.*:|\w\W+\w+\W+\d{4}$").search
 
 
@@ -28,8 +32,8 @@ def load(path: Path, into: Path, settings: "MovieSettings") -> Loaded:
     """Write loaded.parquet, items.parquet and users.parquet."""
     source = Source(path, settings.encoding)
     parts = source.take(_shape(settings), USUAL_FILES)
-    clock = _clock(parts, settings.date_order, "Set date_order to day_first or month_first.")
-    rows = source.store(parts, into / "loaded.parquet", lambda batch: _respelt(batch, clock))
+    respell = _speller(parts, settings.date_order, "Set date_order to day_first or month_first.")
+    rows = source.store(parts, into / "loaded.parquet", respell)
 
     users, items = details.of_users(settings.user_column), details.of_items(settings.item_column)
     user_tables = users.find(source)
@@ -51,7 +55,7 @@ def read_pairs(path: Path, date_order: str | None = None) -> pa.Table:
 
 def read_own(path: Path, date_order: str | None = None) -> pa.Table:
     """item (an id or a title), rating and timestamp of one person's ratings."""
-    item = Role("item", f"{names.ITEM} {names.TITLE} id")
+    item = Role("item", f"{names.ITEM} {names.TITLE} id name")
     roles = (item, Role("rating", names.RATING), OPTIONAL_TIME)
     return _read(open_table(path, Shape("ratings", roles, _guess_own)), date_order)
 
@@ -67,7 +71,7 @@ def _shape(settings: "MovieSettings") -> Shape:
 
 
 def _guess_ratings(rows: Rows) -> Positions | None:
-    if details.guess_users(rows) or not mostly(NUMBER.fullmatch, column(rows, 2)):
+    if details.guess_users(rows) or not _are_ratings(column(rows, 2)):
         return None
     return {"user_id": 0, "item_id": 1, "rating": 2} | _time_among(rows, 3)
 
@@ -81,10 +85,14 @@ def _guess_pairs(rows: Rows) -> Positions | None:
 def _guess_own(rows: Rows) -> Positions | None:
     """The rating is the third column if a user comes first, and else the second."""
     for at in (2, 1):
-        values = column(rows, at)
-        if mostly(NUMBER.fullmatch, values) and not mostly(LIKE_A_TIME, values):
+        if _are_ratings(column(rows, at)):
             return {"item": at - 1, "rating": at} | _time_among(rows, at + 1)
     return None
+
+
+def _are_ratings(values: list[str]) -> bool:
+    is_year_or_time = re.compile(r"(18|19|20)\d\d|\d{5}").match
+    return mostly(NUMBER.fullmatch, values) and not mostly(is_year_or_time, values)
 
 
 def _time_among(rows: Rows, *places: int) -> Positions:
@@ -94,47 +102,43 @@ def _time_among(rows: Rows, *places: int) -> Positions:
 
 def _with_titles(parts: list[Table], shape: Shape, encoding: str | None) -> list[Table]:
     """The ratings files themselves, where they were exported joined to their titles."""
-    headed = (part for part in parts if part.header and not shape.missing(shape.named(part.header)))
-    return [open_table(part.path, shape, encoding) for part in headed]
+    title = Role("title", names.TITLE)
+    return [
+        open_table(part.path, shape, encoding)
+        for part in parts
+        if title.find(part.header or ()) is not None
+        and shape.named(part.header or ()).get("item_id") == part.positions["item_id"]
+    ]
 
 
-def _clock(parts: list[Table], date_order: str | None, remedy: str) -> spelling.Clock:
-    return spelling.Clock(
-        lambda: (batch["timestamp"] for part in parts for batch in copy(part).batches()),
-        date_order,
-        remedy,
-    )
+def _speller(
+    parts: list[Table], date_order: str | None, remedy: str
+) -> Callable[[pa.Table], pa.Table]:
+    def afresh() -> Iterator[pa.Table]:
+        return (batch for part in parts for batch in copy(part).batches())
 
+    clock = spelling.Clock(lambda: (batch["timestamp"] for batch in afresh()), date_order, remedy)
+    spellers: dict[str, Callable] = {"rating": spelling.decimal_points, "timestamp": clock.seconds}
 
-def _respelt(batch: pa.Table, clock: spelling.Clock) -> pa.Table:
-    spell = {"rating": spelling.decimal_points, "timestamp": clock.seconds}
-    for at, name in enumerate(batch.column_names):
-        if name not in ("line", "fault"):
-            batch = batch.set_column(at, name, spell.get(name, spelling.trimmed)(batch[name]))
-    return batch
+    def respell(batch: pa.Table) -> pa.Table:
+        for at, role in enumerate(parts[0].shape.roles, start=1):
+            if role.name not in spellers:
+                spellers[role.name] = spelling.of_ids(batch[role.name])
+            batch = batch.set_column(at, role.name, spellers[role.name](batch[role.name]))
+        return batch
+
+    return respell
 
 
 def _read(table: Table, date_order: str | None) -> pa.Table:
-    clock = _clock([table], date_order, "Write them year first, as in 2024-01-31.")
-    rows = _respelt(read_whole(table), clock)
-    kinds = {"rating": (f"^{NUMBER.pattern}$", "float64"), "timestamp": (r"^-?\d{1,12}$", "int64")}
+    rows = _speller([table], date_order, "Write them year first, as in 2024-01-31.")(table.whole())
     typed = {}
     for role in table.shape.roles:
-        pattern, kind = kinds.get(role.name, ("", "string"))
-        values = rows[role.name]
-        readable = pc.and_not(
-            pc.match_substring_regex(values, pattern),
-            pc.and_(pc.match_substring(values, ","), kind != "string"),
-        ).fill_null(not role.required)
-        for row in rows.filter(pc.invert(readable)).slice(0, 1).to_pylist():
-            value = row[role.name]
-            fault = (
-                f"the {role.name} {value[:40]!r}, which cannot be read"
-                if value
-                else f"no {role.name}"
-            )
-            raise InvalidDataError(
-                f"Line {row['line']:,} of {table.path.name} has {fault}. Mend or remove it."
-            )
-        typed[role.name] = values.cast(kind)
+        pattern, kind = TYPES.get(role.name, ("", pa.string()))
+        readable = pc.match_substring_regex(rows[role.name], pattern).fill_null(not role.required)
+        if bad := rows.filter(pc.invert(readable))[:1].to_pylist():
+            value = bad[0][role.name]
+            found = f"the unreadable {role.name} {value[:40]!r}" if value else f"no {role.name}"
+            raise table.error(bad[0]["line"], f"has {found}")
+        typed[role.name] = rows[role.name].cast(kind)
     return pa.table(typed)

@@ -15,6 +15,7 @@ from reelsift.errors import InvalidDataError
 NOTHING = pa.nulls(1, pa.string())[0]
 NO_TIME = ["NULL", "null", "\\N", "NA", "N/A", "NaT", "None"]
 NUMBER = r"^-?\d{1,19}([.,]\d*)?([eE]\+?\d)?$|^\d([.,]\d*)?[eE]\+?[01]\d$"
+WHOLE_FLOAT = r"^(\d+)\.0$"
 COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(\d{6})?$"
 DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)"
 MINUTES_AND_SECONDS = r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d)(?:[.,]\d+)?)?"
@@ -26,6 +27,13 @@ def trimmed(values: pa.Array) -> pa.Array:
     values = pc.utf8_trim_whitespace(values)
     empty = pc.equal(values, "")
     return pc.if_else(empty, NOTHING, values) if pc.any(empty).as_py() else values
+
+
+def of_ids(first: pa.Array) -> Callable[[pa.Array], pa.Array]:
+    """Ids are any text. But if the first are all like 7.0, a program took them for floats."""
+    if pc.all(pc.match_substring_regex(trimmed(first), WHOLE_FLOAT)).as_py():
+        return lambda ids: pc.replace_substring_regex(trimmed(ids), WHOLE_FLOAT, r"\1")
+    return trimmed
 
 
 def decimal_points(values: pa.Array) -> pa.Array:
@@ -83,7 +91,7 @@ class Clock:
 
     def _year_first(self, text: str) -> str:
         if not (date := re.match(DAY_AND_MONTH, text)):
-            return text.removesuffix("T")
+            return re.sub(r"(?<=\d)T$", "", text)
         day, month, year = map(int, date.groups())
         if day != month and not self._day_comes_first:
             day, month = month, day

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -15,25 +16,34 @@ from reelsift.sources import limits
 
 CHUNK_BYTES = 1 << 19  # below the field limit, so only lines that span chunks can exceed it
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-LINE_END = re.compile(r"[\r\n]|\Z")
+GIBBERISH = 1.0  # Cyrillic, Greek or Chinese bytes taken for Windows-1252 score about 1.7
+LINE_END = re.compile(r"[\r\n]")
 
 
 def encoding_of(path: Path) -> str:
     """Judged where the file first leaves ASCII, which may be far from its start."""
-    sample = b"".join(islice(dropwhile(bytes.isascii, _chunks(path)), 2))
+    sample = b"".join(islice(dropwhile(lambda chunk: chunk.isascii(), _chunks(path)), 2))
     if len(sample) == 2 * CHUNK_BYTES:
         # Two ASCII bytes at an even offset end a character in all three encodings.
         ends = (end for end in range(len(sample), 0, -2) if sample[end - 2 : end].isascii())
         sample = sample[: next(ends, None)]
-    match = charset_normalizer.from_bytes(
-        sample, cp_isolation=ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Not `matches.best()`, which prefers Windows-1252 for some valid UTF-8 text messages.
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos > GIBBERISH):
         raise InvalidDataError(
             f"{path.name} is not Parquet, nor text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as CSV in UTF-8, or set `encoding`."
         )
     return match.encoding
+
+
+def head(path: Path, encoding: str, characters: int) -> str:
+    """The first lines, up to the one that passes this length."""
+    block = next(blocks(path, encoding), "")
+    return block[: _line_end(block, min(characters, len(block)))]
 
 
 def blocks(path: Path, encoding: str) -> Iterator[str]:
@@ -43,20 +53,19 @@ def blocks(path: Path, encoding: str) -> Iterator[str]:
         for text in codecs.iterdecode(_chunks(path), encoding):
             if line == 1 and not rest:
                 text = text.removeprefix("\ufeff")
-            first_end = next(LINE_END.finditer(text)).start()
-            limits.check_field(path.name, line, len(rest) + first_end)
+            limits.check_field(path.name, line, len(rest) + _line_end(text, 0))
             text = rest + text
             # A final \r waits for the next chunk, which may bring its \n.
             end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
             block, rest = text[:end], text[end:]
             if block:
                 yield block
-                line += _line_ends(block)
+                line += _count_lines(block)
     except LookupError:
         raise UsageError(f"There is no encoding {encoding!r}. Try one like cp1251.") from None
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
-            line += _line_ends(rest + error.object[: error.start].decode(encoding, "replace"))
+            line += _count_lines(rest + error.object[: error.start].decode(encoding, "replace"))
         raise InvalidDataError(
             f"Line {line:,} of {path.name} is not valid {encoding}. "
             "Save the whole file as UTF-8, or set `encoding`."
@@ -65,7 +74,12 @@ def blocks(path: Path, encoding: str) -> Iterator[str]:
         yield rest + "\n"
 
 
-def _line_ends(text: str) -> int:
+def _line_end(text: str, start: int) -> int:
+    found = LINE_END.search(text, start)
+    return found.start() if found else len(text)
+
+
+def _count_lines(text: str) -> int:
     lone_returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
     return text.count("\n") + lone_returns
 
