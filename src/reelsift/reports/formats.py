@@ -95,3 +95,5 @@ METRICS = {
     "mcc": Metric("MCC", "Correlation of verdicts with labels: 0 is chance, 1 is perfect."),
     "ham_blocked": Metric("Ham blocked", "Real messages taken for spam. Less is better.", percent),
 }
+# For the metric that leads a pipeline's headline: the baseline it is charted beside.
+BASELINES = {"ndcg": ("Most popular", "ndcg_popular"), "f1": ("Naive Bayes", "f1_baseline")}

@@ -50,4 +50,4 @@ TEMPLATES = Templates(
 )
 TEMPLATES.filters |= FORMATS | {"in_numeric_order": _in_numeric_order}
 TEMPLATES.globals |= {"FORMATS": FORMATS, "METRICS": METRICS, "MISSING": MISSING}
-TEMPLATES.globals |= {"axis": Axis.covering, "elapsed": _elapsed, "zip": zip}
+TEMPLATES.globals |= {"Axis": Axis, "elapsed": _elapsed, "zip": zip}

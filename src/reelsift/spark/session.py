@@ -1,14 +1,16 @@
 """The Spark session: local, on a standalone cluster, or over Spark Connect."""
 
 import os
+import shlex
 import sys
 
 import psutil
 from pyspark.sql import SparkSession
 
-from reelsift.spark import java
+from reelsift.errors import UsageError
+from reelsift.spark import MASTER_VARIABLE, java
 
-MASTER_VARIABLE = "REELSIFT_SPARK_MASTER"
+CONF_VARIABLE = "REELSIFT_SPARK_CONF"
 
 
 def session() -> SparkSession:
@@ -17,7 +19,9 @@ def session() -> SparkSession:
         return active
     master = os.environ.get(MASTER_VARIABLE) or "local[*]"
     if master.startswith("sc://"):
-        return SparkSession.builder.remote(master).getOrCreate()
+        # The server is already running, so only the settings of its SQL session are ours to choose.
+        sql = {name: value for name, value in configuration(master).items() if ".sql." in name}
+        return SparkSession.builder.remote(master).config(map=sql).getOrCreate()
     java.select()
     os.environ.update(environment(master))
     return SparkSession.builder.master(master).config(map=configuration(master)).getOrCreate()
@@ -46,4 +50,14 @@ def configuration(master: str) -> dict:
         "spark.sql.shuffle.partitions": str(os.cpu_count()),
         "spark.sql.execution.arrow.pyspark.enabled": "true",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "200000",
+        **_chosen(),
     }
+
+
+def _chosen() -> dict[str, str]:
+    """The deployment's own Spark properties, which win over ours."""
+    try:
+        pairs = shlex.split(os.environ.get(CONF_VARIABLE, ""))
+        return dict(pair.split("=", 1) for pair in pairs)
+    except ValueError:
+        raise UsageError(f"Write {CONF_VARIABLE} as name=value pairs between spaces.") from None

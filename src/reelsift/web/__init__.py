@@ -1,0 +1,1 @@
+"""The pages and JSON routes that an Airflow plugin serves under /reelsift/."""
