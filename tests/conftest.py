@@ -10,10 +10,12 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def spark():
+def spark(tmp_path_factory):
     from reelsift.spark.session import session
 
-    return session()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REELSIFT_WORKSPACE", str(tmp_path_factory.mktemp("spark")))
+        return session()
 
 
 @pytest.fixture(scope="session")

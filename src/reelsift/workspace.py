@@ -47,6 +47,10 @@ class Workspace:
     def downloads(self) -> Path:
         return self.root / "downloads"
 
+    @property
+    def checkpoints(self) -> Path:
+        return self.root / "runs" / "checkpoints"
+
     def airflow_home(self, owner: str) -> Path:
         return self.root / "airflow" / owner
 

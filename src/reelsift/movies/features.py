@@ -27,7 +27,7 @@ def one_hot(
 ) -> DataFrame | None:
     """`id_column` and `features`, or None if no column tells one row from another."""
     [varied] = table.agg(
-        *(F.approx_count_distinct(c).between(2, MOST_CATEGORIES).alias(c) for c in categorical),
+        *(F.size(F.collect_set(c)).between(2, MOST_CATEGORIES).alias(c) for c in categorical),
         *((F.count_if(F.size(c) > 0) > 0).alias(c) for c in lists),
     ).collect()
     categorical, lists = ([c for c in columns if varied[c]] for columns in (categorical, lists))

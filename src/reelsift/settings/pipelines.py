@@ -128,7 +128,9 @@ class MovieSettings(Settings):
     solver: Literal["reelsift", "mllib"] = Field(
         "reelsift", description="`mllib` trains both models with Spark's own ALS."
     )
-    stars_rank: int = Field(12, ge=1, le=64, description="Factors in the stars model.")
+    stars_rank: int | None = Field(
+        None, ge=1, le=64, description="Factors in the stars model. By default, to suit the data."
+    )
     stars_iterations: int | None = Field(
         None, ge=1, le=200, description="Sweeps of the stars model. By default, to suit the data."
     )

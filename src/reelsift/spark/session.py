@@ -9,6 +9,7 @@ from pyspark.sql import SparkSession
 
 from reelsift.errors import UsageError
 from reelsift.spark import MASTER_VARIABLE, java
+from reelsift.workspace import Workspace
 
 CONF_VARIABLE = "REELSIFT_SPARK_CONF"
 
@@ -43,6 +44,8 @@ def configuration(master: str) -> dict:
         "spark.app.name": "reelsift",
         "spark.driver.memory": f"{heap_mb}m",
         "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        # Without one, MLlib's ALS overflows the stack beyond some 15 iterations.
+        "spark.checkpoint.dir": str(Workspace.at().checkpoints),
         "spark.log.level": "ERROR",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",

@@ -11,8 +11,10 @@ from filelock import FileLock, Timeout
 
 from reelsift.errors import ReelsiftError
 from reelsift.files import write_json, write_text
+from reelsift.pipelines import PIPELINES
 from reelsift.releases.store import Store
 from reelsift.runs import Run, now
+from reelsift.workspace import Workspace
 
 Step = Callable[[Run], None]
 
@@ -114,9 +116,16 @@ def finish(run: Run) -> None:
     if facts.get("release") not in store.ids():
         run.note(release=None)
     run.note(finished=facts.get("finished") or now())
+    if _all_finished(run.workspace):
+        shutil.rmtree(run.workspace.checkpoints, ignore_errors=True)
     write_text(run.report, page.render(run))
     run.note(seconds={"report": round(time.perf_counter() - began, 2)})
     write_json(run.folder / "summary.json", run.summary())
+
+
+def _all_finished(workspace: Workspace) -> bool:
+    runs = (run for pipeline in PIPELINES.values() for run in Run.recent(workspace, pipeline))
+    return all(run.facts.get("finished") for run in runs)
 
 
 def attending(run: Run) -> FileLock:

@@ -13,6 +13,7 @@ from great_expectations.data_context.types.base import (
     ProgressBarsConfig,
 )
 from great_expectations.expectations.expectation import Expectation
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 from great_expectations.validator.metric_configuration import MetricConfiguration
 from great_expectations.validator.validator import Validator
 from pyspark.sql import DataFrame
@@ -76,7 +77,9 @@ def _read(path: Path, parameters: Mapping[str, Any]) -> gx.ExpectationSuite:
             for name, value in rule["kwargs"].items():
                 if isinstance(value, dict) and "$PARAMETER" in value:
                     rule["kwargs"][name] = parameters[value["$PARAMETER"]]
-        return gx.ExpectationSuite(path.stem, rules)
+        # Built one by one, since a suite given plain rules drops those it does not know.
+        built = [ExpectationConfiguration(**rule).to_domain_obj() for rule in rules]
+        return gx.ExpectationSuite(path.stem, built)
     except Exception as error:  # a person's edit can break JSON, our lookups or any GX model
         cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
         raise ReelsiftError(

@@ -30,16 +30,14 @@ def cast(run: Run) -> None:
 
 
 def validate_values(run: Run) -> None:
-    settings = run.settings(MovieSettings)
+    settings, table = run.settings(MovieSettings), tables.read(run, "cast")
     as_written = [
         "user_id",
         "item_id",
         F.col("written_rating").alias("rating"),
         F.coalesce("unread_time", F.col("timestamp").cast("string")).alias("timestamp"),
     ]
-    kept = checks.sift(
-        run, "ratings_values", tables.read(run, "cast"), parameters=_bounds(run), show=as_written
-    )
+    kept = checks.sift(run, "ratings_values", table, parameters=_bounds(run), show=as_written)
     if run.facts["set_aside"]:
         kept = tables.write(run, "sifted", kept)
     run.note(

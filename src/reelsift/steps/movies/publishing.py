@@ -6,13 +6,12 @@ from reelsift.movies import arrivals, cast
 from reelsift.releases.release import Release
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
-from reelsift.spark.session import session
 from reelsift.steps import checks, publishing, tables
 from reelsift.steps.movies import data, models
 
 
 def validate_recommendations(run: Run) -> None:
-    picks = session().read.parquet(str(run.draft / "recommendations.parquet"))
+    picks = tables.read_path(run.draft / "recommendations.parquet")
     # From the ratings themselves, not from the history that the ranking masked by.
     rated = data.valid_ratings(run).select(
         "user_id", "item_id", F.col("rating").alias("own_rating")
