@@ -39,7 +39,7 @@ CLUTTER = {
 
 
 @pytest.mark.parametrize("edition", EDITIONS.values(), ids=EDITIONS)
-@pytest.mark.parametrize("names", [None, ["c.txt", "b", "a.txt"], ["3.csv", "2.csv", "1.csv"]])
+@pytest.mark.parametrize("names", [None, ["c.txt", "b", "a.txt"], ["t3.csv", "t2.csv", "t1.csv"]])
 def test_titles_and_users_are_found_under_any_names(load_ratings, edition, names):
     files = dict(zip(names or edition, edition.values(), strict=True))
 
@@ -71,6 +71,7 @@ def test_parts_are_read_in_order_each_by_its_own_header(load_ratings):
             "part-2.csv.gz": gzip.compress(b"7,b,2\n"),
             "part-10.csv": "user;item;rating\n\nc;7;3\n",
             "part-11.csv": "",
+            "part-12.csv": "d,7,4,1000000000\n",
             "_SUCCESS": "",
             ".part-1.csv.crc": "crc",
         }
@@ -80,7 +81,17 @@ def test_parts_are_read_in_order_each_by_its_own_header(load_ratings):
         ("part-1.csv", 2, "a"),
         ("part-2.csv.gz", 1, "b"),
         ("part-10.csv", 3, "c"),
+        ("part-12.csv", 1, "d"),
     ]
+
+
+@pytest.mark.parametrize("first", ["ratings.csv", "ratings-1.csv"])
+def test_numbered_parts_follow_a_usual_name(load_ratings, first):
+    files = {"ratings-2.csv": "b,7,4\n", first: "a,7,4\n", "ratings-old.csv": "c,7,4\n"}
+
+    users = load_ratings(files).column("user_id")
+
+    assert users == (["a", "b"] if first == "ratings.csv" else ["a", "b", "c"])
 
 
 def test_tables_written_as_folders_of_parts(load_ratings):

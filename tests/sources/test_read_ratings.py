@@ -46,6 +46,16 @@ def test_every_spelling_gives_the_same_rows(load_ratings, content):
     assert load_ratings(content).rows(*ROLES, "fault") == [(*row, None) for row in ROWS]
 
 
+def test_what_was_assumed_is_noted(load_ratings):
+    content = "Ratings\n\nuser,item,rating,seen,\nZoë,7,4,today,\n".encode("cp1252")
+
+    assert load_ratings(content).loaded.notes == [
+        "data.csv: skipped 1 line(s) of titles above the table.",
+        "data.csv: read the text as Windows-1252.",
+        "data.csv: did not use the column(s) 'seen'.",
+    ]
+
+
 def test_ids_stay_text(load_ratings):
     users = ["2147483648", "007", "7", "7.0", "u-a", "NA"]
     result = load_ratings("".join(f"{user},034545104X,4\n" for user in users))

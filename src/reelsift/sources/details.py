@@ -41,13 +41,13 @@ class Details:
     def find(self, source: Source) -> list[Table]:
         tables = [
             table
-            for table in source.matching(self.shape)
+            for table in source.matching(self.shape, source.unread)
             if len(table.positions) > 1 and self._name_fits(table) >= 0
         ]
         if not tables:
             return []
         best = folders.family(max(tables, key=self._promise).path)
-        return source.claim(self.shape, [t.path for t in tables if folders.family(t.path) == best])
+        return source.claim([table for table in tables if folders.family(table.path) == best])
 
     def store(self, tables: list[Table], target: Path) -> list[str]:
         """Write the first row of each id, and say what was read."""

@@ -1,6 +1,7 @@
 """Take a run's own copy of its source, so that the checksum covers the bytes trained on."""
 
 import hashlib
+import os
 import re
 import shutil
 from collections.abc import Callable
@@ -100,14 +101,16 @@ def _existing(source: str, pipeline: str) -> Path:
 
 
 def _copy(source: Path, folder: Path) -> Path:
-    target = folder / (source.name if source.is_file() else source.resolve().name)
+    target = folder / (source.name if source.is_file() else "folder")
     try:
         before = _stamps(source, folder)
         limits.check_size(str(source), sum(size for size, _ in before.values()))
         if not before:
             raise InvalidDataError(f"The folder {source} holds no files. Put the data in it.")
         for file in before:
-            copy = target / file.relative_to(source)
+            # A name in some old encoding could be written to no table or report.
+            name = os.fsencode(file.relative_to(source)).decode(errors="backslashreplace")
+            copy = target / name
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
         if _stamps(source, folder) == before:

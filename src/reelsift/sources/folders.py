@@ -43,4 +43,4 @@ def emptied(folder: Path) -> Path:
 
 def _counting_order(path: Path) -> str:
     """Part 2 comes before part 10, which matters where the last line counts."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path))
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), str(path).replace(".", " "))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -45,40 +46,38 @@ class Source:
         """The parts of the main table: the file of a usual name, or else all of this shape."""
         if not self.unread:
             raise InvalidDataError(f"The source holds no files. Give one that holds {shape.what}.")
-        files = [
-            file
-            for file in self.unread
-            if folders.family(file)
-            in {folders.family(file.with_name(name)) for name in usual_names}
-        ]
-        files = files or [table.path for table in self.matching(shape)]
-        # A part that does not read is an error, as is the largest file when none does.
-        files = files or [max(self.unread, key=lambda file: file.stat().st_size)]
-        kin = set(map(folders.family, files))
-        stray = [file for file in self.unread if file not in files and folders.family(file) in kin]
-        parts = self.claim(shape, files + [file for file in stray if _is_part(file)])
+        usual = {folders.family(file) for file in self.unread if file.name in usual_names}
+        files = [file for file in self.unread if not usual or folders.family(file) in usual]
+        largest = max(files, key=lambda file: file.stat().st_size)
+        # If none is of this shape, opening the largest says why.
+        parts = list(self.matching(shape, files)) or [open_table(largest, shape, self.encoding)]
         for part in parts[1:]:
-            if parts[0].header and not part.header:  # a file cut in pieces has one header
-                part.positions = parts[0].positions
-        return parts
+            part.follow(parts[0])
+        return self.claim(parts)
 
-    def matching(self, shape: Shape) -> Iterator[Table]:
-        for file in self.unread:
-            try:
+    def matching(self, shape: Shape, files: list[Path]) -> Iterator[Table]:
+        for file in files:
+            with suppress(InvalidDataError):
                 yield open_table(file, shape, self.encoding)
-            except InvalidDataError:
-                continue
 
-    def claim(self, shape: Shape, files: list[Path]) -> list[Table]:
-        self.unread = [file for file in self.unread if file not in files]
-        return [open_table(file, shape, self.encoding) for file in files]
+    def claim(self, tables: list[Table]) -> list[Table]:
+        claimed = {table.path for table in tables}
+        self.unread = [file for file in self.unread if file not in claimed]
+        return tables
+
+    def _check_none_is_left(self, parts: list[Table]) -> None:
+        """A file named like the parts, that nothing could read, is a broken part."""
+        families = {folders.family(part.path) for part in parts}
+        for file in self.unread:
+            if folders.family(file) in families:
+                open_table(file, parts[0].shape, self.encoding)
 
     def name_of(self, file: Path) -> str:
-        name = str(file.relative_to(self.path)) if self.path.is_dir() else file.name
-        return name.encode(errors="replace").decode()
+        return str(file.relative_to(self.path)) if self.path.is_dir() else file.name
 
     def store(self, parts: list[Table], target: Path, spell: Callable[[pa.Table], pa.Table]) -> int:
         """Write the parts' rows, respelt, as one Parquet file, and count them."""
+        self._check_none_is_left(parts)
         names = ["file", "line", *(role.name for role in parts[0].shape.roles), "fault"]
         schema = pa.schema((name, pa.int64() if name == "line" else pa.string()) for name in names)
         batches = (
@@ -98,7 +97,7 @@ class Source:
         return pq.read_metadata(target).num_rows
 
     def loaded(self, parts: list[Table], rows: int, notes: list[str], **settings: Any) -> Loaded:
-        assumed = [note for part in parts for note in part.notes][:MOST_NOTES]
+        assumed = [f"{part.path.name}: {note}." for part in parts for note in part.notes]
         if len(parts) > 1:
             notes = [f"Read {len(parts):,} files as the parts of one table.", *notes]
         unread = [self.name_of(file) for file in self.unread]
@@ -110,24 +109,21 @@ class Source:
             blank_rows=sum(part.blank_rows for part in parts),
             files=[self.name_of(part.path) for part in parts],
             columns=columns.shown(parts[0].positions, parts[0].header),
-            notes=assumed + notes,
+            notes=assumed[:MOST_NOTES] + notes,
             settings=settings,
         )
 
 
 def open_table(path: Path, shape: Shape, encoding: str | None = None) -> Table:
     """The one reader. It goes by what a file holds, never by its name."""
+    if path.is_fifo():
+        raise ReelsiftError(f"{path} is a pipe, which can be read only once. Save it to a file.")
     try:
         with path.open("rb") as file:
             is_parquet = file.read(4) == b"PAR1"
     except OSError as error:
         raise ReelsiftError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
     return ParquetTable(path, shape) if is_parquet else TextTable(path, shape, encoding)
-
-
-def _is_part(file: Path) -> bool:
-    """1.csv and 2.csv may be ratings and titles; part-1.csv and part-2.csv are one table."""
-    return any(map(str.isalpha, file.name.partition(".")[0]))
 
 
 def _row_groups(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -13,6 +13,7 @@ from reelsift.sources import details, names, spelling
 from reelsift.sources.columns import NUMBER, Positions, Role, Rows, Shape, column, mostly
 from reelsift.sources.loading import Loaded, Source, open_table
 from reelsift.sources.table import Table
+from reelsift.sources.times import Clock
 
 if TYPE_CHECKING:
     from reelsift.settings.pipelines import MovieSettings
@@ -32,12 +33,12 @@ def load(path: Path, into: Path, settings: "MovieSettings") -> Loaded:
     """Write loaded.parquet, items.parquet and users.parquet."""
     source = Source(path, settings.encoding)
     parts = source.take(_shape(settings), USUAL_FILES)
-    respell = _speller(parts, settings.date_order, "Set date_order to day_first or month_first.")
-    rows = source.store(parts, into / "loaded.parquet", respell)
-
     users, items = details.of_users(settings.user_column), details.of_items(settings.item_column)
     user_tables = users.find(source)
     item_tables = items.find(source) or _with_titles(parts, items.shape, settings.encoding)
+
+    respell = _speller(parts, settings.date_order, "Set date_order to day_first or month_first.")
+    rows = source.store(parts, into / "loaded.parquet", respell)
     notes = items.store(item_tables, into / "items.parquet")
     notes += users.store(user_tables, into / "users.parquet")
 
@@ -117,7 +118,7 @@ def _speller(
     def afresh() -> Iterator[pa.Table]:
         return (batch for part in parts for batch in copy(part).batches())
 
-    clock = spelling.Clock(lambda: (batch["timestamp"] for batch in afresh()), date_order, remedy)
+    clock = Clock(lambda: (batch["timestamp"] for batch in afresh()), date_order, remedy)
     spellers: dict[str, Callable] = {"rating": spelling.decimal_points, "timestamp": clock.seconds}
 
     def respell(batch: pa.Table) -> pa.Table:

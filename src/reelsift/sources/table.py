@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources.columns import Positions, Shape
+from reelsift.sources.columns import Positions, Shape, is_unnamed
 
 
 class Table(ABC):
@@ -25,7 +25,14 @@ class Table(ABC):
     @property
     def notes(self) -> list[str]:
         """What was assumed in reading, for the report."""
-        return []
+        others = [
+            name for at, name in enumerate(self.header or ()) if at not in self.positions.values()
+        ]
+        unused = ", ".join(repr(name[:30]) for name in others[:10] if not is_unnamed(name))
+        return [f"did not use the column(s) {unused}"] if unused and not self.shape.private else []
+
+    def follow(self, first: "Table") -> None:  # noqa: B027
+        """Be a later part of `first`."""
 
     def batch(
         self, lines: pa.Array, values: dict[str, pa.Array], faults: pa.Array | None = None

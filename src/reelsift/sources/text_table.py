@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -31,7 +32,13 @@ class TextTable(Table):
             f"found no header, so read column {order}": not self.header,
             "read the text as Windows-1252": self.encoding == "cp1252",
         }
-        return [f"{self.path.name}: {note}." for note, applies in notes.items() if applies]
+        return [note for note, applies in notes.items() if applies] + super().notes
+
+    def follow(self, first: Table) -> None:
+        """A file that was cut in pieces has its header in the first alone."""
+        if not self.header and first.header and len(first.header) == self.layout.width:
+            self.positions = first.positions
+            self.layout = replace(self.layout, filled=1 + max(self.positions.values()))
 
     def batches(self) -> Iterator[pa.Table]:
         self.blank_rows = 0
