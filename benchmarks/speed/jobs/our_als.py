@@ -1,0 +1,69 @@
+"""Our implicit fit and top 10 through Spark. Like MLlib's, they start from a cached DataFrame."""
+
+import tempfile
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from benchmarks.speed.meter import phase
+from reelsift.movies import ranking, shuffle
+from reelsift.movies.als.algebra import random_vectors
+from reelsift.movies.als.implicit import Factors
+from reelsift.movies.als.loop import alternate
+from reelsift.movies.blocks import History
+from reelsift.movies.ids import Ids
+from reelsift.movies.layout import Layout, Stage
+from reelsift.movies.ratings import Ratings
+from reelsift.movies.workers import SparkWorkers
+from reelsift.spark.session import cores, session
+
+RANK, RIDGE = 64, 10.0
+
+
+def main(ratings_file: str, factors: str) -> None:
+    schema = "user_id string, item_id string, rating double, timestamp long"
+    table = session().read.csv(ratings_file, schema, header=True)
+    table = table.withColumns({"tie": F.lit(0).cast("long"), "part": F.lit("train")}).cache()
+    # MLlib's timed fit is its fourth, so ours gets a short one to warm up. The last phases count.
+    for sweeps in (1, 10):
+        with tempfile.TemporaryDirectory() as folder:
+            _fit_and_rank(table, Layout(Path(folder)), sweeps, Path(factors))
+
+
+def untrained(users: int, items: int) -> tuple[Factors, Factors]:
+    """Confidence is one plus the rating, as in MLlib."""
+    side = partial(Factors, confidence=attrgetter("ratings"), ridge=RIDGE)
+    return side(np.zeros((users, RANK), np.float32)), side(random_vectors(items, RANK, 0, 0.1))
+
+
+def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) -> None:
+    with phase("blocks"):
+        shuffle.into_blocks(table, table.select("item_id").limit(0), layout, cores())
+        workers = SparkWorkers(session(), layout.root)
+        ratings = layout.ratings(Stage.TUNING, workers).complete(len(layout.items))
+    with phase("sweeps"):
+        ratings.where_it_fits(partial(_fit, sweeps))
+    users = _in_order(factors / "users.npz", layout.users)
+    items = _in_order(factors / "items.npz", layout.items)
+    with phase("top 10"):
+        ratings.over_users(partial(_top_ten, users, items))
+
+
+def _fit(sweeps: int, ratings: Ratings) -> tuple[Factors, Factors]:
+    summary = ratings.summary
+    return alternate(
+        ratings, *untrained(len(summary.user_counts), len(summary.item_counts)), sweeps
+    )
+
+
+def _in_order(file: Path, ids: Ids) -> np.ndarray:
+    saved = np.load(file)
+    return saved["vectors"][np.argsort(ids.find(saved["ids"].astype(str).tolist()))]
+
+
+def _top_ten(users: np.ndarray, items: np.ndarray, history: History) -> np.ndarray:
+    return ranking.top(users[history.rows], items, history, 10)

@@ -1,0 +1,48 @@
+"""Large data: the whole movie run and its parts, beside MLlib and `implicit`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from benchmarks.speed import meter, runs
+from benchmarks.speed.meter import Cost, row
+
+
+def whole(size: str) -> Iterator[str]:
+    ours, (script, _) = runs.movies(size).cost, runs.mllib(size)
+    peer = replace(script, seconds=script.seconds - script.during("top 10", "factors").seconds)
+    yield row(f"Whole movie run, {size}", ours, "a plain MLlib script", peer)
+
+
+def fit(size: str) -> Iterator[str]:
+    ours, peer = runs.our_als(size), runs.mllib(size)[0].during("implicit fit")
+    measure = f"Implicit fit through Spark, rank 64, 10 sweeps, {size}"
+    yield row(measure, ours.during("blocks", "sweeps"), "MLlib's ALS", peer)
+    yield row("… of which laying out the blocks", ours.during("blocks"))
+
+
+def top_ten(size: str) -> Iterator[str]:
+    ours, peer = runs.our_als(size).during("top 10"), runs.mllib(size)[0].during("top 10")
+    measure = f"Top 10 for all users, rated films masked, {size}"
+    yield row(measure, ours, "`recommendForAllUsers`, same factors, unmasked", peer)
+
+
+def kernel(size: str) -> Iterator[str]:
+    both = meter.job("kernels", runs.source(size) / "ratings.csv")
+    measure = f"The kernel alone, one core, rank 64, 3 sweeps, {size}"
+    yield row(measure, both.during("ours"), "`implicit`", both.during("implicit"))
+
+
+def validation(size: str) -> Iterator[str]:
+    seconds = runs.movies(size).summary["seconds"]
+    yield row(f"Reading the file, {size}", Cost(seconds["load"]))
+    checking = seconds["validate_schema"] + seconds["validate_values"]
+    yield row(f"Validating schema and values, Spark's start included, {size}", Cost(checking))
+
+
+def growth(size: str) -> Iterator[str]:
+    run = runs.movies(size)
+    millions, tasks = run.summary["data"]["rows"] / 1e6, run.summary["seconds"]
+    longest = sorted(tasks, key=tasks.get, reverse=True)[:4]
+    detail = ", ".join(f"{task} {tasks[task]:.0f} s" for task in longest)
+    pace = f"{run.cost.seconds / millions:.1f} s a million"
+    yield row(f"Whole movie run, {size}: {pace} ({detail})", run.cost)
