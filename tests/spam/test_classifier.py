@@ -20,26 +20,23 @@ def unspaced_messages(count, seed):
     ]
 
 
-def test_order_and_partitioning_do_not_change_the_filter(sample_messages, sample_filter):
-    shuffled = sample_messages.repartition(8).sortWithinPartitions(F.rand(1))
-
-    np.testing.assert_array_equal(classifier.train(shuffled, seed=0).weights, sample_filter.weights)
-
-
 def test_spark_and_classify_give_the_same_verdicts(sample_messages, sample_filter):
-    judgement = classifier.judgement(sample_filter, F.col("normalised"))
-    texts, blocked = zip(*sample_messages.select("text", judgement.blocked).collect(), strict=True)
+    judged = classifier.judge(sample_filter, sample_messages)
+    texts, blocked = zip(*judged.select("text", "ours.blocked").collect(), strict=True)
 
     assert [each["label"] == "spam" for each in sample_filter.classify(texts)] == list(blocked)
 
 
-def test_many_blocks_and_tasks_learn_a_script_without_spaces(messages_of, monkeypatch):
+def test_many_blocks_and_tasks_learn_the_same_filter_whatever_the_order(messages_of, monkeypatch):
     monkeypatch.setattr(classifier, "BLOCK_CHARACTERS", 5000)
     monkeypatch.setattr(classifier, "BLOCKS_PER_TASK", 3)
+    messages = messages_of(unspaced_messages(1500, seed=0))
     labels, texts = zip(*unspaced_messages(500, seed=1), strict=True)
 
-    model = classifier.train(messages_of(unspaced_messages(1500, seed=0)), seed=0)
+    model = classifier.train(messages.coalesce(1), seed=0)
+    again = classifier.train(messages.repartition(8).sortWithinPartitions(F.rand(1)), seed=0)
 
+    np.testing.assert_array_equal(again.weights, model.weights)
     verdicts = [verdict["label"] for verdict in model.classify(texts)]
     assert np.mean(np.array(verdicts) == labels) > 0.98
 
@@ -61,5 +58,5 @@ def test_the_filter_is_accurate_on_the_sms_collection(collection):
 
     model = classifier.train(parts.where("part = 'train'"), seed=0)
 
-    blocked = classifier.judgement(model, F.col("normalised")).blocked
-    assert evaluation.confusion(parts.where("part = 'test'"), blocked).mcc > 0.94
+    judged = classifier.judge(model, parts.where("part = 'test'"))
+    assert evaluation.confusion(judged, "ours").mcc > 0.94

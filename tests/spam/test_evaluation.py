@@ -39,6 +39,14 @@ def test_twenty_missed_messages_are_evidence_but_twenty_copies_of_one_are_not(ju
     assert verdicts(copies)["Naive Bayes"] == ("level", True)
 
 
+@pytest.mark.parametrize(("log_odds", "passed"), [(1, True), (-1, False)])
+def test_plenty_of_ham_does_not_make_two_spam_enough_to_tell(judged, log_odds, passed):
+    result = evaluate(judged([*HAM, (1, True, log_odds, 1), (2, True, -1, 1)]), seed=0)
+
+    assert verdicts(result)["chance"] == ("too few", passed)
+    assert "with 2 distinct spam messages" in result.comparisons[0].sentence
+
+
 def test_curves_follow_each_model_s_own_ranking(judged):
     rows = [(1, True, 3, 900), (2, False, 1, -2000), (3, True, -1, 900), (4, False, -3, 1500)]
 

@@ -10,7 +10,7 @@ from reelsift.spam.split import split
 
 
 def confusion(model, test):
-    return evaluation.confusion(naive_bayes.judge(model, test), F.col("baseline.blocked"))
+    return evaluation.confusion(naive_bayes.judge(model, test), "baseline")
 
 
 def test_the_recipe_as_usually_taught_hides_its_blocked_ham_behind_a_weighted_f1(collection):

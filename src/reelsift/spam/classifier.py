@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from reelsift.spam import calibration
@@ -46,17 +46,17 @@ def train(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = Non
     return Filter(rarity, weights, threshold)
 
 
-def judgement(model: Filter, normalised: Column) -> Column:
-    """A struct of `log_odds` and `blocked`."""
+def judge(model: Filter, messages: DataFrame) -> DataFrame:
+    """Add `ours`, a struct of `log_odds` and `blocked`."""
 
-    def judge(texts: pa.Array) -> pa.Array:
+    @F.arrow_udf("log_odds double, blocked boolean")  # type: ignore[call-overload]
+    def judgement(texts: pa.Array) -> pa.Array:
         log_odds = model.log_odds(texts.to_pylist())
         return pa.StructArray.from_arrays(
             [log_odds, model.blocks(log_odds)], ["log_odds", "blocked"]
         )
 
-    schema = "log_odds double, blocked boolean"
-    return F.arrow_udf(judge, schema)(normalised)  # type: ignore[call-overload]
+    return messages.withColumn("ours", judgement("normalised"))
 
 
 def _tasks(blocks: int) -> int:
@@ -77,9 +77,7 @@ def _lessons(examples: DataFrame, rarity: np.ndarray, tasks: int, seed: int) -> 
     def study(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         from reelsift.spam.learning import Block, learn  # only the tasks that train need Numba
 
-        if not (received := list(batches)):
-            return
-        table = pa.Table.from_batches(received)
+        table = pa.Table.from_batches(batches)
         parts = (table.filter(pc.field("block") == block) for block in table["block"].unique())
         blocks = (
             Block(

@@ -9,7 +9,7 @@ import numpy as np
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from reelsift.gate import RESAMPLES, Comparison
+from reelsift.gate import FEWEST_TO_TELL, RESAMPLES, Comparison
 from reelsift.spam.metrics import Confusion
 
 MODELS = ("ours", "baseline")
@@ -26,8 +26,9 @@ class Evaluation:
 def evaluate(judged: DataFrame, seed: int) -> Evaluation:
     """Compare F1 by a paired bootstrap over distinct messages, as repeats are no new evidence."""
     outcomes, messages = _outcomes(judged)
-    count = int(messages.sum())
-    draws = np.random.default_rng(seed).multinomial(count, messages / count, RESAMPLES)
+    count, unit = _evidence(outcomes, messages)
+    total = messages.sum()
+    draws = np.random.default_rng(seed).multinomial(total, messages / total, RESAMPLES)
     found, resampled = _confusions(messages @ outcomes), _confusions(draws @ outcomes)
 
     def against(rival: str, name: str, *, must_beat: bool) -> Comparison:
@@ -38,7 +39,7 @@ def evaluate(judged: DataFrame, seed: int) -> Evaluation:
             float(found[rival].f1),
             gaps=resampled["ours"].f1 - resampled[rival].f1,
             count=count,
-            unit="distinct messages",
+            unit=unit,
             must_beat=must_beat,
         )
 
@@ -49,9 +50,8 @@ def evaluate(judged: DataFrame, seed: int) -> Evaluation:
     return Evaluation(found["ours"], found["baseline"], comparisons)
 
 
-def confusion(messages: DataFrame, blocked: Column) -> Confusion:
-    verdicts = messages.select("spam", blocked.alias("blocked"))
-    return Confusion.of(*verdicts.agg(*_counts(F.col("blocked"))).collect()[0])
+def confusion(judged: DataFrame, model: str) -> Confusion:
+    return Confusion.of(*judged.agg(*_counts(model)).collect()[0])
 
 
 def curves(judged: DataFrame) -> dict[str, list[list[float]]]:
@@ -86,16 +86,24 @@ def _curve(counts: np.ndarray) -> list[list[float]]:
 
 def _outcomes(judged: DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each pattern of `_counts` that one message's rows have, and how many messages have it."""
-    counts = _counts(*(F.col(f"{model}.blocked") for model in MODELS))
-    per_message = judged.groupBy("key").agg(F.array(*counts).alias("pattern"))
+    per_message = judged.groupBy("key").agg(F.array(*_counts(*MODELS)).alias("pattern"))
     patterns, messages = zip(*sorted(per_message.groupBy("pattern").count().collect()), strict=True)
     return np.array(patterns), np.array(messages)
 
 
-def _counts(*verdicts: Column) -> list[Column]:
-    """Spam rows and ham rows: first all of them, then those that each verdict blocks."""
-    classes = F.col("spam"), ~F.col("spam")
-    return [F.count_if(picked & each) for picked in (F.lit(True), *verdicts) for each in classes]
+def _counts(*models: str) -> list[Column]:
+    """Spam rows and ham rows: first all of them, then those that each model blocks."""
+    picks = F.lit(True), *(F.col(f"{model}.blocked") for model in models)
+    return [F.count_if(pick & (F.col("spam") == spam)) for pick in picks for spam in (True, False)]
+
+
+def _evidence(outcomes: np.ndarray, messages: np.ndarray) -> tuple[int, str]:
+    """How much there is to judge by. No amount of one class makes up for a lack of the other."""
+    spam, ham = messages @ (outcomes[:, :2] > 0)
+    rarer, name = min((spam, "spam"), (ham, "ham"))
+    if rarer < FEWEST_TO_TELL / 2:
+        return int(rarer), f"distinct {name} message{'' if rarer == 1 else 's'}"
+    return int(messages.sum()), "distinct messages"
 
 
 def _confusions(totals: np.ndarray) -> dict[str, Confusion]:

@@ -27,9 +27,8 @@ def train_classifier(run: Run) -> None:
 
 def evaluate(run: Run) -> None:
     model = Filter.open(_candidate(run))
-    ours = classifier.judgement(model, F.col("normalised")).alias("ours")
-    judged = tables.read(run, "baseline").select("key", "spam", "baseline", ours)
-    judged = tables.write(run, "judged", judged)
+    judged = classifier.judge(model, tables.read(run, "baseline"))
+    judged = tables.write(run, "judged", judged.select("key", "spam", "ours", "baseline"))
     result = evaluation.evaluate(judged, run.settings(SpamSettings).seed)
     baseline = {f"{name}_baseline": value for name, value in result.baseline.metrics().items()}
     run.note(

@@ -1,13 +1,10 @@
 """Check the refitted filter as a reader would meet it, and publish it."""
 
-from pyspark.sql import functions as F
-
 from reelsift.errors import RefusedError
 from reelsift.releases.release import Release
 from reelsift.runs import Run
 from reelsift.spam import arrivals, classifier, evaluation
 from reelsift.spam.filter import Filter
-from reelsift.spark.session import session
 from reelsift.steps import publishing, tables
 from reelsift.steps.spam.models import FINGERPRINTS, part
 
@@ -16,7 +13,7 @@ F1_SLACK = 0.1  # the refit sets its own threshold, which may cost it some spam
 
 def publish(run: Run) -> None:
     def new_since(live: Release) -> dict[str, int]:
-        known = session().read.parquet(str(live.folder / FINGERPRINTS))
+        known = tables.read_path(live.folder / FINGERPRINTS)
         return arrivals.arrivals(tables.read(run, "split"), known)
 
     publishing.publish(run, new_since, verify)
@@ -24,8 +21,8 @@ def publish(run: Run) -> None:
 
 def verify(run: Run) -> None:
     """The refit has learnt from the test rows, so there it should match the gated filter."""
-    blocked = classifier.judgement(Filter.open(run.draft), F.col("normalised"))["blocked"]
-    refitted = float(evaluation.confusion(part(run, "test"), blocked).f1)
+    judged = classifier.judge(Filter.open(run.draft), part(run, "test"))
+    refitted = float(evaluation.confusion(judged, "ours").f1)
     gated = run.facts["metrics"]["f1"]
     if refitted < gated - F1_SLACK:
         raise RefusedError(
