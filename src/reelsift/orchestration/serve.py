@@ -71,7 +71,7 @@ def _inherited() -> dict[str, str]:
 
 
 def _on_loopback(port: int) -> dict[str, str]:
-    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     return {
         "AIRFLOW__API__HOST": LOOPBACK,
         "AIRFLOW__API__PORT": str(port),

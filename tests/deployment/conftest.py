@@ -1,0 +1,54 @@
+import shutil
+import subprocess
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from reelsift.pipelines import PIPELINES
+from tests import postgres
+from tests.deployment.harness import PATIENCE, environment, family, kill
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+
+@pytest.fixture(scope="session")
+def local(sample_run):
+    """Both samples on a local Spark session: what every other way of running must match."""
+    return dict(zip(PIPELINES, sample_run[1], strict=True))
+
+
+@pytest.fixture(scope="module")
+def database():
+    if not postgres.INITDB:
+        pytest.skip("Postgres is not installed")
+    with postgres.server() as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("there is no chromium on PATH")
+    expect.set_options(timeout=1000 * PATIENCE / 5)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts a command that logs to a file beside the test's others, and ends with the test."""
+    started = []
+
+    def start(name, command, **variables):
+        with (tmp_path / f"{name}.log").open("w") as log:
+            env = environment(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_DIRS=str(tmp_path))
+            started.append(
+                subprocess.Popen(command, env=env | variables, cwd=tmp_path, stdout=log, stderr=log)
+            )
+        return started[-1]
+
+    yield start
+    for process in reversed(started):
+        kill(family(process.pid))
+        process.wait()
