@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from reelsift.errors import RefusedError
 from reelsift.movies import draft, evaluation, metrics
-from reelsift.movies.blend import Blend
+from reelsift.movies.blend import FITTED, Blend
 from reelsift.movies.blocks import History
 from reelsift.movies.model import Model
 from reelsift.movies.ratings import Ratings
@@ -17,14 +17,14 @@ SAMPLED_RATINGS = 100_000
 READ_BACK = 10  # users
 
 
-def audit(release: Path, gated: Blend, n: int, tested: Ratings) -> None:
+def audit(release: Path, gated_signals: Path, n: int, tested: Ratings) -> None:
     """The refit has seen the test ratings, so it should do at least about as well on them."""
-    model = Model.open(release)
+    model, gated = Model.open(release), Blend.load(gated_signals)
     seen, test = tested.sample(SAMPLED_RATINGS)
     fault = (
         _broken_numbers(model)
         or _other_lists(model, release, seen.rows[:READ_BACK], n)
-        or _worse_stars(model, gated, test)
+        or _worse_stars(model, gated, seen, test)
         or _worse_lists(model, gated, seen, test)
     )
     if fault:
@@ -35,8 +35,8 @@ def audit(release: Path, gated: Blend, n: int, tested: Ratings) -> None:
 
 
 def _broken_numbers(model: Model) -> str | None:
-    for name, signal in model.blend.signals.items():
-        if not all(np.isfinite(v).all() for v in vars(signal).values()):
+    for name in FITTED.keys() & model.blend.signals.keys():
+        if not all(np.isfinite(v).all() for v in vars(model.blend.signals[name]).values()):
             return f"holds numbers that are not finite in {name}"
     return None
 
@@ -55,18 +55,17 @@ def _other_lists(model: Model, release: Path, users: np.ndarray, n: int) -> str 
     return None
 
 
-def _worse_stars(model: Model, gated: Blend, test: History) -> str | None:
+def _worse_stars(model: Model, gated: Blend, seen: History, test: History) -> str | None:
     if not len(test.others):
         return None
-    users = test.rows[test.owners]
-    before = gated.stars.predict(gated.stars.user_vectors[users], test.others)
-    theirs, ours = (
-        np.sqrt(np.mean((stars - test.ratings) ** 2))
-        for stars in (
-            before.clip(model.min_rating, model.max_rating),
-            model.stars(users, test.others),
+
+    def rmse(blend: Blend) -> float:
+        stars = blend.stars.predict(seen, test.owners, test.others)
+        return np.sqrt(
+            np.mean((stars.clip(model.min_rating, model.max_rating) - test.ratings) ** 2)
         )
-    )
+
+    ours, theirs = rmse(model.blend), rmse(gated)
     if ours > 1.05 * theirs + 0.02 * (model.max_rating - model.min_rating):
         return f"has an RMSE of {ours:.3f} where the gated one has {theirs:.3f}"
     return None

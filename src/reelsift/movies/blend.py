@@ -7,35 +7,39 @@ from typing import Self, cast
 
 import numpy as np
 
-from reelsift.files import read_json, write_json
+from reelsift.files import read_json
 from reelsift.movies import arrays
 from reelsift.movies.blocks import History
 from reelsift.movies.ranking import top, top_of_chart
-from reelsift.movies.signals.charts import Popular, Trending
-from reelsift.movies.signals.signal import Signal
+from reelsift.movies.signals.charts import Popular, Rising, Trending
+from reelsift.movies.signals.signal import Fitted, Signal
 from reelsift.movies.signals.stars import Stars
 from reelsift.movies.signals.taste import Taste
+from reelsift.movies.signals.timely import Timely
 from reelsift.movies.signals.watched_next import WatchedNext
 
-SIGNALS: dict[str, type[Signal]] = {
+FITTED: dict[str, type[Fitted]] = {
     "taste": Taste,
     "watched_next": WatchedNext,
     "popular": Popular,
     "trending": Trending,
+    "rising": Rising,
     "stars": Stars,
 }
+WEIGHTS = "weights.json"
 Signals = dict[str, Signal]
 
 
-def save_signals(signals: Signals, folder: Path) -> None:
-    for name, signal in signals.items():
-        arrays.save(signal, folder / name)
-
-
 def load_signals(folder: Path) -> Signals:
-    """Those that are there: ratings without times have fewer."""
-    present = {name: kind for name, kind in SIGNALS.items() if (folder / name).is_dir()}
-    return {name: arrays.load(kind, folder / name) for name, kind in present.items()}
+    """Those that are there, for ratings without times have fewer, and those made of them."""
+    signals: Signals = {
+        name: arrays.load(kind, folder / name)
+        for name, kind in FITTED.items()
+        if (folder / name).is_dir()
+    }
+    if "rising" in signals:
+        signals["timely"] = Timely(signals["taste"], signals["rising"])
+    return signals
 
 
 @dataclass(frozen=True)
@@ -43,14 +47,9 @@ class Blend:
     signals: Signals
     weights: dict[str, float]
 
-    def save(self, folder: Path) -> None:
-        save_signals(self.signals, folder)
-        write_json(folder / "weights.json", self.weights)
-
     @classmethod
     def load(cls, folder: Path) -> Self:
-        weights = read_json(folder / "weights.json")
-        return cls({name: arrays.load(SIGNALS[name], folder / name) for name in weights}, weights)
+        return cls(load_signals(folder), read_json(folder / WEIGHTS))
 
     @property
     def stars(self) -> Stars:

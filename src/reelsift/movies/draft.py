@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reelsift.movies import arrays
-from reelsift.movies.blend import Blend
 from reelsift.movies.layout import Layout, Stage
 from reelsift.movies.model import Model, Outline, Picks
 from reelsift.movies.ranking import NONE
@@ -35,7 +34,6 @@ USER = pa.field("user_id", pa.string())
 def fill(
     release: Path,
     layout: Layout,
-    blend: Blend,
     titles: pa.Table,
     settings: MovieSettings,
     workers: Workers,
@@ -48,7 +46,7 @@ def fill(
     arrays.save(Outline(*scale, layout.user_cuts, counts), folder)
     arrays.save(layout.users, folder / "users")
     arrays.save(layout.items, folder / "items")
-    blend.save(folder / "signals")
+    shutil.copytree(layout.signals(Stage.RELEASE), folder / "signals")
     shutil.copytree(ratings.folder / "users", folder / "history")
 
     films = _films(layout.items.as_arrow().cast(pa.string()), titles, counts, settings.exclude)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,11 +31,11 @@ class Tally:
 
 
 def evaluate(
-    ratings: Ratings, blend: Blend, settings: MovieSettings
+    ratings: Ratings, signals: Path, settings: MovieSettings
 ) -> tuple[dict[str, Any], Comparison]:
     """The metrics, None where nothing can be scored, and the comparison that the gate judges."""
     summary = ratings.summary
-    tally = _merged(ratings.over_held_out(partial(_tally_block, blend, summary, settings)))
+    tally = _merged(ratings.over_held_out(partial(_tally_block, signals, summary, settings)))
     rows = tally.errors["rows"]
     scores: dict[str, Any] = {}
     for suffix in ("", "_baseline"):
@@ -64,8 +65,9 @@ def compare(ours: np.ndarray, theirs: np.ndarray, baseline: str) -> Comparison:
 
 
 def _tally_block(
-    blend: Blend, summary: Summary, settings: MovieSettings, seen: History, test: History
+    signals: Path, summary: Summary, settings: MovieSettings, seen: History, test: History
 ) -> Tally:
+    blend = Blend.load(signals)
     chunks = zip(seen.chunks(USERS_AT_ONCE), test.chunks(USERS_AT_ONCE), strict=True)
     return _merged(
         [
@@ -94,7 +96,7 @@ def _star_errors(
     is_new = (seen.counts[places] == 0) | (summary.item_counts[films] == 0)
     sums = {"rows": len(films), "new": is_new.sum()}
     predictions = {
-        "": blend.stars.predict_at(seen, places, films, test.times),
+        "": blend.stars.predict(seen, places, films, test.times),
         "_baseline": _biases(summary, seen, places, films),
     }
     for suffix, stars in predictions.items():

@@ -112,21 +112,21 @@ class Model:
         """The predicted rating of each pair. Either index may be UNKNOWN, and a time NaN."""
         users, items = np.asarray(users, int), np.asarray(items, int)
         times = np.full(len(users), np.nan) if times is None else np.asarray(times, float)
-        model = self.blend.stars
-        stars = model.predict(model.user_vectors[users], items)
-        timed = ~np.isnan(times)
-        for first, history in zip(self.outline.user_cuts, self.histories, strict=False):
-            at = np.flatnonzero(timed & (users >= first) & (users < first + len(history)))
+        stars = np.empty(len(users))
+        for first, block in [
+            (UNKNOWN, self.stranger()),
+            *zip(self.outline.user_cuts, self.histories, strict=False),
+        ]:
+            at = np.flatnonzero((users >= first) & (users < first + len(block)))
             asked, places = np.unique(users[at] - first, return_inverse=True)
-            stars[at] = model.predict_at(history.take(asked), places, items[at], times[at])
+            stars[at] = self.blend.stars.predict(block.take(asked), places, items[at], times[at])
         return stars.clip(self.min_rating, self.max_rating)
 
     def picks(self, viewers: History, n: int, allowed: np.ndarray | None = None) -> Picks:
         """The n best films that are allowed and unrated, for one viewer or a block of users."""
         lists = self.blend.lists(viewers, n, allowed)
         real = lists != NONE
-        vectors = self.blend.stars.vectors(viewers)[np.nonzero(real)[0]]
-        stars = self.blend.stars.predict(vectors, lists[real])
+        stars = self.blend.stars.predict(viewers, np.nonzero(real)[0], lists[real])
         return Picks(
             items=lists[real],
             stars=stars.clip(self.min_rating, self.max_rating),

@@ -43,9 +43,14 @@ class Ratings:
     def summary(self) -> Summary:
         return arrays.load(Summary, self.folder / "summary")
 
+    @property
+    def work(self) -> int:
+        counts = self.summary.user_counts
+        return int(counts.sum() + ROW_COST * len(counts))
+
     def sweeps(self, on_small_data: int) -> int:
-        """With many ratings a row, fewer sweeps reach the same fit."""
-        millions = max(self.summary.item_counts.sum() / 1e6, 1)
+        """On large data, the last sweeps would cost much and add little."""
+        millions = max(self.work / 1e6, 1)
         return max(round(on_small_data / np.sqrt(millions)), on_small_data // 3, 1)
 
     def history(self, block: int) -> History:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from reelsift.movies import arrays
-from reelsift.movies.blend import SIGNALS
+from reelsift.movies.blend import FITTED
 from reelsift.movies.layout import Layout, Stage
 from reelsift.movies.ratings import Ratings
 from reelsift.movies.signals.signal import Brief
@@ -21,7 +21,7 @@ def train(
 ) -> None:
     # Every stage has the same signals: those that the smallest has the times for.
     has_times = len(layout.ratings(Stage.TUNING).summary.clock) > 0
-    usable = [name for name in names if has_times or not SIGNALS[name].needs_times]
+    usable = [name for name in names if has_times or not FITTED[name].needs_times]
     if usable:
         layout.ratings(stages[0], workers).where_it_fits(
             partial(_train, layout, usable, stages, settings)
@@ -37,7 +37,7 @@ def _train(
 ) -> None:
     brief = Brief(settings, layout.traits("users"), layout.traits("items"))
     for name in names:
-        kind = SIGNALS[name]
+        kind = FITTED[name]
         for stage in stages:
             earlier = None
             if stage != Stage.TUNING:

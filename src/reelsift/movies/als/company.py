@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from reelsift.movies.als import kernels
 from reelsift.movies.als.algebra import orthonormal
+from reelsift.movies.als.loop import alternate
 from reelsift.movies.blocks import Block
+
+if TYPE_CHECKING:
+    from reelsift.movies.ratings import Ratings
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,14 @@ class Company:
 
     def solved(self, other: Self, parts: list[np.ndarray]) -> Self:
         return type(self)(np.concatenate(parts))
+
+
+def fit(ratings: "Ratings", start: np.ndarray, sweeps: int) -> tuple[np.ndarray, ...]:
+    """From a guess at the films' vectors: a basis, the users' vectors in it, and the films'."""
+    users, films = alternate(ratings, Company(np.empty(0)), Company(start), sweeps - 1)
+    basis = orthonormal(films.vectors)
+    users, films = alternate(ratings, users, films, 1)
+    return basis, users.vectors, films.vectors
 
 
 def project(basis: np.ndarray, block: Block) -> np.ndarray:

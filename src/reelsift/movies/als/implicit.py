@@ -10,7 +10,8 @@ import numpy as np
 from reelsift.movies.als import kernels
 from reelsift.movies.blocks import Block
 
-Confidence = Callable[[Block], np.ndarray]
+# For each rating: how much more it counts than an absence, and the score it should get.
+Reading = Callable[[Block], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Factors:
     """One side of the model."""
 
     vectors: np.ndarray
-    confidence: Confidence  # how much more a rating counts than its absence
+    read: Reading
     ridge: float
     steps: int = 3  # of conjugate gradient, from the vectors so far
 
@@ -42,5 +43,5 @@ class Factors:
     ) -> np.ndarray:
         mine = self.vectors[block.rows] @ there
         solve = kernels.conjugate_gradient(mine.shape[1])
-        solve(block.starts, block.others, self.confidence(block), theirs, mine, self.steps)
+        solve(block.starts, block.others, *self.read(block), theirs, mine, self.steps)
         return mine @ back.T

@@ -33,9 +33,10 @@ def kernel(loops: Callable[..., None]) -> Callable[..., None]:
 
 @cache
 def conjugate_gradient(rank: int) -> Callable[..., None]:
-    """Move each row x of `mine` towards the solution of (I + Σ c v vᵀ) x = Σ (1 + c) v.
+    """Move each row x of `mine` towards the solution of (I + Σ c v vᵀ) x = Σ (1 + c) t v.
 
-    The sums run over the row's ratings: v is the other side's vector, and c the confidence.
+    The sums run over the row's ratings: v is the other side's vector, c the confidence and t the
+    target.
     """
 
     @kernel
@@ -43,6 +44,7 @@ def conjugate_gradient(rank: int) -> Callable[..., None]:
         starts: np.ndarray,
         others: np.ndarray,
         confidence: np.ndarray,
+        targets: np.ndarray,
         theirs: np.ndarray,
         mine: np.ndarray,
         steps: int,
@@ -67,11 +69,12 @@ def conjugate_gradient(rank: int) -> Callable[..., None]:
             size = ZERO
             # Step 0 multiplies x itself, to find the residual. The rest multiply a direction.
             for step in range(steps + 1):
-                target = np.float32(step == 0)
+                aim = np.float32(step == 0)
                 for j in range(count):
                     along = ZERO
                     for f in range(rank):
                         along += near[j, f] * direction[f]
+                    target = aim * targets[first + j]
                     scale[j] = confidence[first + j] * (along - target) - target
                 for f in range(rank):
                     image[f] = direction[f]

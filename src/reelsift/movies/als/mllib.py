@@ -10,9 +10,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 from reelsift.movies.blocks import Block
 from reelsift.movies.ratings import Ratings
-from reelsift.movies.signals import taste
-from reelsift.movies.signals.stars import Stars
-from reelsift.movies.signals.taste import Taste
+from reelsift.movies.signals.signal import interest
+from reelsift.movies.signals.stars import RANK, Stars
+from reelsift.movies.signals.taste import CONFIDENCE, Taste
 from reelsift.settings.pipelines import MovieSettings
 
 ITERATIONS, REGULARISATION = 10, 0.1
@@ -20,7 +20,7 @@ ITERATIONS, REGULARISATION = 10, 0.1
 
 def fit_stars(spark: SparkSession, ratings: Ratings, settings: MovieSettings) -> Stars:
     als = ALS(
-        rank=settings.stars_rank,
+        rank=settings.stars_rank or RANK,
         maxIter=settings.stars_iterations or ITERATIONS,
         regParam=settings.stars_regularisation,
         seed=settings.seed,
@@ -37,10 +37,11 @@ def fit_taste(spark: SparkSession, ratings: Ratings, settings: MovieSettings) ->
         implicitPrefs=True,
         seed=settings.seed,
     )
-    users, items = factors(spark, als, ratings, partial(taste.confidence, settings.lowest_like, 0))
+    scale = settings.min_rating, settings.lowest_like
+    users, items = factors(spark, als, ratings, partial(_confidence, *scale))
     # MLlib multiplies its ridge by a row's ratings. Someone new gets that of a typical user.
     ridge = regularisation * max(float(np.median(ratings.summary.user_counts)), 1)
-    return Taste(users, items, settings.lowest_like, ridge, recency=0, density=1)
+    return Taste(users, items, *scale, ridge, recency=0, density=1)
 
 
 FITS: dict[str, Callable] = {"stars": fit_stars, "taste": fit_taste}
@@ -68,6 +69,10 @@ def factors(
 
 def _stars(block: Block) -> np.ndarray:
     return block.ratings
+
+
+def _confidence(min_rating: float, liked_from: float, block: Block) -> np.ndarray:
+    return CONFIDENCE * interest(block, min_rating, liked_from)
 
 
 def _rows(

@@ -11,91 +11,18 @@ from typing import Self
 import numpy as np
 
 from reelsift.movies.als import kernels
+from reelsift.movies.als.priors import Prior
 from reelsift.movies.blocks import Block
 
-FEATURE_RIDGE = 10.0
-TRUST_PRIOR = 20.0  # ratings' worth of belief that someone is as predictable as anyone else
+TRUST_PRIOR = 20.0  # ratings' worth of belief that a row is as predictable as any other
+LEAST_NOISE = 1e-3
 
-
-@dataclass(frozen=True)
-class Prior:
-    """What to expect of a row before seeing its stars: a regression on its features."""
-
-    features: np.ndarray
-    rated: np.ndarray  # the rows with ratings, from which it learns
-    inverse_gram: np.ndarray
-    weights: np.ndarray
-    precision: np.ndarray
-
-    @classmethod
-    def on(cls, features: np.ndarray, counts: np.ndarray, precision: np.ndarray) -> Self:
-        rated, width = counts > 0, features.shape[1]
-        gram = (features[rated].T @ features[rated]).astype(float) + FEATURE_RIDGE * np.eye(width)
-        weights = np.zeros((width, len(precision)), np.float32)
-        return cls(features, rated, np.linalg.inv(gram), weights, precision)
-
-    @property
-    def means(self) -> np.ndarray:
-        return self.features @ self.weights
-
-    def centred_on(self, means: np.ndarray) -> Self:
-        weights = self.inverse_gram @ (self.features.T @ (means * self.rated[:, None]))
-        return replace(self, weights=weights.astype(np.float32))
-
-    def learnt(self, moments: np.ndarray) -> Self:
-        """What the regression leaves unexplained, and the beliefs' own doubt, set the spread."""
-        size = len(self.precision)
-        means = means_of(moments, size)
-        prior = self.centred_on(means)
-        second = np.zeros((size, size))
-        second[np.tril_indices(size)] = (self.rated.astype(np.float32) @ moments)[: -size - 1]
-        second += np.tril(second, -1).T
-        expected = prior.means * self.rated[:, None]
-        shared = expected.T @ (means - expected / 2)
-        # One imaginary row keeps the spread of a handful of rows from collapsing.
-        spread = (second - shared - shared.T + 0.1 * np.eye(size)) / (self.rated.sum() + 1)
-        return replace(prior, precision=np.linalg.inv(spread))
-
-
-@dataclass(frozen=True)
-class Beliefs:
-    """One side of the model. See `kernels.posterior` for `moments` and `trust`."""
-
-    moments: np.ndarray
-    trust: np.ndarray
-    noise: float
-    prior: Prior
-    counts: np.ndarray
-    mean: float
-    spread: float
-    learning: bool = True  # the prior, the noise and the trust, as well as the beliefs
-    trust_prior: float = TRUST_PRIOR
-
-    @property
-    def means(self) -> np.ndarray:
-        return means_of(self.moments, len(self.prior.precision))
-
-    def solver(self, other: Self) -> Callable[[Block], tuple[np.ndarray, np.ndarray]]:
-        evidence = Evidence(other.moments, other.trust, other.noise, self.mean, self.spread)
-        return partial(evidence.solve, self.prior.means, self.prior.precision, self.trust)
-
-    def solved(self, other: Self, parts: list[tuple[np.ndarray, np.ndarray]]) -> Self:
-        moments, errors = map(np.concatenate, zip(*parts, strict=True))
-        if not self.learning:
-            return replace(self, moments=moments)
-        errors = errors.clip(0)
-        # One imaginary rating keeps the noise above zero where all ratings are equal.
-        noise = max(float((self.trust @ errors + 1) / (self.counts.sum() + 1)), 1e-3)
-        trust = (self.trust_prior + self.counts) / (self.trust_prior + errors / noise)
-        prior = self.prior.learnt(moments)
-        return replace(
-            self, moments=moments, trust=trust.astype(np.float32), noise=noise, prior=prior
-        )
+Solution = tuple[np.ndarray, np.ndarray]  # each row's moments, and its expected squared error
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that a task needs to know of the side that is held fixed."""
+    """All that a task needs to know of one side to solve the other. See `kernels.posterior`."""
 
     moments: np.ndarray
     trust: np.ndarray
@@ -104,8 +31,9 @@ class Evidence:
     spread: float
 
     def solve(
-        self, prior_means: np.ndarray, precision: np.ndarray, trust: np.ndarray, block: Block
-    ) -> tuple[np.ndarray, np.ndarray]:
+        self, expected: np.ndarray, precision: np.ndarray, trust: np.ndarray, block: Block
+    ) -> Solution:
+        """The first three are the prior means, prior precision and trust of the block's side."""
         moments = np.empty((len(block), self.moments.shape[1]), np.float32)
         errors = np.empty(len(block))
         kernels.posterior(len(precision))(
@@ -115,12 +43,51 @@ class Evidence:
             self.moments,
             self.trust,
             precision,
-            prior_means[block.rows] @ precision,
+            expected[block.rows] @ precision,
             trust[block.rows] / self.noise,
             moments,
             errors,
         )
         return moments, errors
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """One side of the model."""
+
+    evidence: Evidence
+    prior: Prior
+    counts: np.ndarray
+    learning: bool = True  # the prior, the noise and the trust, as well as the beliefs
+
+    @property
+    def means(self) -> np.ndarray:
+        return means_of(self.evidence.moments, len(self.prior.precision))
+
+    def holding(self, **evidence: np.ndarray | float) -> Self:
+        return replace(self, evidence=replace(self.evidence, **evidence))  # type: ignore[arg-type]
+
+    def solver(self, other: Self) -> Callable[[Block], Solution]:
+        prior = self.prior
+        return partial(other.evidence.solve, prior.means, prior.precision, self.evidence.trust)
+
+    def solved(self, other: Self, parts: list[Solution]) -> Self:
+        moments, errors = map(np.concatenate, zip(*parts, strict=True))
+        side = self.holding(moments=moments)
+        if not self.learning:
+            return side
+        # One imaginary rating keeps the noise above zero where all ratings are equal.
+        noise = max(
+            float((self.evidence.trust @ errors + 1) / (self.counts.sum() + 1)), LEAST_NOISE
+        )
+        trust = (TRUST_PRIOR + self.counts) / (TRUST_PRIOR + errors.clip(0) / noise)
+        return side.holding(noise=noise, trust=trust.astype(np.float32)).with_prior_learnt()
+
+    def with_prior_learnt(self) -> Self:
+        size = len(self.prior.precision)
+        lower = np.zeros((size, size))
+        lower[np.tril_indices(size)] = (self.prior.rated @ self.evidence.moments)[: -size - 1]
+        return replace(self, prior=self.prior.learnt(self.means, lower + np.tril(lower, -1).T))
 
 
 def means_of(moments: np.ndarray, size: int) -> np.ndarray:

@@ -1,7 +1,9 @@
-"""Signals that are the same for everyone: what is popular, and what is trending."""
+"""Signals that are the same for everyone: what is popular, trending, and on the rise."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from math import prod
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -12,52 +14,77 @@ from reelsift.movies.signals.signal import Brief
 if TYPE_CHECKING:
     from reelsift.movies.ratings import Ratings
 
+# A rating counts half once this share of all the ratings has come since. Time is told in ratings,
+# not in days, so that the same number suits a busy site and a quiet one.
+HALF_LIFE = 0.05
+
 
 @dataclass(frozen=True)
-class Popular:
-    """The log of each film's likes."""
-
-    needs_times: ClassVar[bool] = False
-
+class Chart:
     items: np.ndarray
 
     @classmethod
-    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
-        summary = ratings.summary
-        count = partial(
-            cls._count, len(summary.item_counts), summary.clock, brief.settings.lowest_like
-        )
-        likes = np.sum(ratings.over_users(count), axis=0)
-        # Among films that nobody liked, the most rated come first.
-        ties = 1e-4 * np.log1p(summary.item_counts)
-        return cls((np.log(likes + 0.5) + ties).astype(np.float32)[:, None])
-
-    @classmethod
-    def _count(
-        cls, films: int, clock: np.ndarray, liked_from: float, history: History
-    ) -> np.ndarray:
-        liked = history.ratings >= liked_from
-        return np.bincount(history.others, liked * cls.weights(history, clock), films)
-
-    @classmethod
-    def weights(cls, history: History, clock: np.ndarray) -> np.ndarray:
-        return np.ones(len(history.others))
+    def of(cls, scores: np.ndarray) -> Self:
+        return cls(scores.astype(np.float32)[:, None])
 
     def viewers(self, history: History) -> np.ndarray:
         return np.ones((len(history), 1), np.float32)
 
 
-@dataclass(frozen=True)
-class Trending(Popular):
-    """A like counts half for every twentieth of all the ratings that have come since."""
+class Popular(Chart):
+    """The log of each film's likes."""
+
+    needs_times: ClassVar[bool] = False
+
+    @classmethod
+    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
+        likes = _by_film(ratings, partial(_liked, brief.settings.lowest_like))
+        return cls.of(np.log(likes + 0.5))
+
+
+class Trending(Chart):
+    """The log of each film's likes, the recent ones counting most."""
 
     needs_times: ClassVar[bool] = True
 
     @classmethod
-    def weights(cls, history: History, clock: np.ndarray) -> np.ndarray:
-        return 0.5 ** (age(history, clock) / 0.05)
+    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
+        liked = partial(_liked, brief.settings.lowest_like)
+        likes = _by_film(ratings, liked, partial(_freshness, ratings.summary.clock))
+        return cls.of(np.log(likes + 0.5))
 
 
-def age(history: History, clock: np.ndarray) -> np.ndarray:
-    """The share of all ratings that came after each. One without a time is the oldest."""
-    return np.nan_to_num(np.interp(history.times, clock, np.linspace(1, 0, len(clock))), nan=1)
+class Rising(Chart):
+    """The log of how much more a film is rated lately than its total would lead one to expect."""
+
+    needs_times: ClassVar[bool] = True
+
+    @classmethod
+    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
+        summary = ratings.summary
+        lately = _by_film(ratings, partial(_freshness, summary.clock))
+        expected = summary.item_counts * lately.sum() / summary.item_counts.sum()
+        return cls.of(np.log((lately + 1) / (expected + 1)))
+
+
+Weight = Callable[[History], np.ndarray]
+
+
+def _by_film(ratings: "Ratings", *weights: Weight) -> np.ndarray:
+    """Each film's ratings, each counting as the product of its weights."""
+    films = len(ratings.summary.item_counts)
+    return np.sum(ratings.over_users(partial(_in_block, films, weights)), axis=0)
+
+
+def _in_block(films: int, weights: tuple[Weight, ...], history: History) -> np.ndarray:
+    return np.bincount(history.others, prod(weight(history) for weight in weights), films)
+
+
+def _liked(liked_from: float, history: History) -> np.ndarray:
+    return history.ratings >= liked_from
+
+
+def _freshness(clock: np.ndarray, history: History) -> np.ndarray:
+    """A rating without a time is as old as the oldest."""
+    since = np.interp(history.times, clock, np.linspace(1, 0, len(clock)))
+    return np.exp2(np.nan_to_num(since, nan=1) / -HALF_LIFE)

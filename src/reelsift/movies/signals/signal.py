@@ -12,29 +12,13 @@ if TYPE_CHECKING:
     from reelsift.movies.ratings import Ratings
     from reelsift.settings.pipelines import MovieSettings
 
-DISLIKED = 0.3  # to have watched a film without liking it still says something
-
-
-@dataclass(frozen=True)
-class Brief:
-    """What a fit is told besides the ratings."""
-
-    settings: "MovieSettings"
-    user_traits: Path  # a .npy of one-hot features, a row for each user; there may be no columns
-    item_traits: Path
+# To have watched a film without liking it still says something: this much, from the lowest
+# rating to one just short of a like.
+LEAST_INTEREST, MOST_INTEREST_SHORT_OF_A_LIKE = 0.05, 0.6
 
 
 class Signal(Protocol):
-    """A vector for each user and one for each film, whose product scores the pair.
-
-    It is a dataclass of arrays and plain values, so that `arrays` can keep it in a release.
-    """
-
-    needs_times: ClassVar[bool]
-
-    @classmethod
-    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
-        """`earlier` is the fit to the stage before: its choices stand, and it is a head start."""
+    """A vector for each film and one for each viewer, whose product scores the pair."""
 
     @property
     def items(self) -> np.ndarray: ...
@@ -42,6 +26,27 @@ class Signal(Protocol):
     def viewers(self, history: History) -> np.ndarray: ...
 
 
-def interest(block: Block, liked_from: float) -> np.ndarray:
-    """How much of a sign of interest each rating is."""
-    return np.where(block.ratings >= liked_from, np.float32(1), np.float32(DISLIKED))
+@dataclass(frozen=True)
+class Brief:
+    """What a fit is told besides the ratings."""
+
+    settings: "MovieSettings"
+    user_traits: Path  # a .npy of one-hot features, a row for each user; it may have no columns
+    item_traits: Path
+
+
+class Fitted(Signal, Protocol):
+    """A dataclass of arrays and plain values, so that `arrays` can keep it in a release."""
+
+    needs_times: ClassVar[bool]
+
+    @classmethod
+    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
+        """`earlier` is the fit to the stage before: its choices stand, and it is a head start."""
+
+
+def interest(block: Block, min_rating: float, liked_from: float) -> np.ndarray:
+    """How much of a sign of interest each rating is. A like is 1."""
+    slope = (MOST_INTEREST_SHORT_OF_A_LIKE - LEAST_INTEREST) / max(liked_from - min_rating, 1e-9)
+    short_of_a_like = (block.ratings - min_rating) * slope + LEAST_INTEREST
+    return np.maximum(short_of_a_like.clip(max=1), block.ratings >= liked_from)

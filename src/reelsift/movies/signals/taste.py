@@ -17,15 +17,18 @@ from reelsift.movies.signals.signal import Brief, interest
 if TYPE_CHECKING:
     from reelsift.movies.ratings import Ratings
 
-RECENT = 20  # ratings after which the boost of a recent one has halved
-STRENGTH = 2.0
-RECENCIES = (0, 3)
-TUNING_RATINGS, MOST_STEPS = 400_000, 4
+CONFIDENCE = 2.0
+RECENCIES = (0, 4)  # how much more a user's very latest rating may count
+FADING = 0.5 ** (np.arange(200, dtype=np.float32) / 12)  # of that boost, with each rating since
+TUNING_RATINGS, TUNING_SWEEPS, MOST_STEPS = 400_000, 4, 4
 
 
-def confidence(liked_from: float, recency: float, block: Block) -> np.ndarray:
-    boost = np.exp2(block.later.clip(max=30 * RECENT).astype(np.float32) / -RECENT)
-    return STRENGTH * interest(block, liked_from) * (1 + recency * boost)
+def reading(
+    min_rating: float, liked_from: float, recency: float, block: Block
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each rating's confidence and target."""
+    targets = interest(block, min_rating, liked_from)
+    return (CONFIDENCE * (1 + recency * FADING)).take(block.later, mode="clip") * targets, targets
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Taste:
 
     users: np.ndarray
     items: np.ndarray
+    min_rating: float
     liked_from: float
     ridge: float
     recency: float
@@ -61,10 +65,14 @@ class Taste:
         if not history.is_new:
             return self.users[history.rows]
         newcomer = replace(self._side(np.zeros_like(self.items[:1])), steps=8)
-        return newcomer.solver(self._side(self.items))(history)
+        # Without times, none of someone's ratings is more recent than another.
+        later = np.where(np.isnan(history.times), 0, history.later)
+        return newcomer.solver(self._side(self.items))(replace(history, later=later))
 
     def _side(self, vectors: np.ndarray) -> Factors:
-        return Factors(vectors, partial(confidence, self.liked_from, self.recency), self.ridge)
+        return Factors(
+            vectors, partial(reading, self.min_rating, self.liked_from, self.recency), self.ridge
+        )
 
 
 def _density(ratings: "Ratings") -> float:
@@ -82,6 +90,7 @@ def _choose(brief: Brief, ratings: "Ratings") -> Taste:
         untrained = Taste(
             users=np.zeros((len(summary.user_counts), settings.taste_rank), np.float32),
             items=random_vectors(len(summary.item_counts), settings.taste_rank, settings.seed, 0.1),
+            min_rating=settings.min_rating,
             liked_from=settings.lowest_like,
             ridge=settings.taste_regularisation or 2 * density,
             recency=0,
@@ -89,7 +98,7 @@ def _choose(brief: Brief, ratings: "Ratings") -> Taste:
         )
 
         def scored(candidate: Taste) -> tuple[float, Taste]:
-            taste = candidate.trained(sample, 4)
+            taste = candidate.trained(sample, TUNING_SWEEPS)
             return exam.ndcg(taste.viewers(exam.seen), taste.items), candidate
 
         recencies = RECENCIES if len(summary.clock) else RECENCIES[:1]

@@ -14,63 +14,62 @@ from reelsift.movies.signals.signal import Brief, interest
 if TYPE_CHECKING:
     from reelsift.movies.ratings import Ratings
 
-RANK = 64
-FADE = 0.9  # of the link between two ratings, with each rating in between
-LATEST, HALF_LIFE = 24, 4  # in ratings
-DAMPING = 4.0
-BEFORE, AFTER, PASSES = 0.5, 0.25, 3
+RANK, PASSES = 64, 2
+FADE = np.float32(0.9)  # of the link between two ratings, with each rating in between
+LATEST, HALF_LIFE = 16, 3  # in ratings
 
 
 @dataclass(frozen=True)
 class WatchedNext:
     """`before @ items.T` is, at low rank, how strongly each film follows each other.
 
-    That matrix is never built: a pass over the histories multiplies by it, whatever its size.
+    That matrix is never built: one pass over the histories multiplies by it, whatever its size.
     """
 
     needs_times: ClassVar[bool] = True
 
     before: np.ndarray
     items: np.ndarray
+    min_rating: float
+    liked_from: float
 
     @classmethod
     def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
-        counts = ratings.summary.item_counts[:, None].astype(np.float32) + DAMPING
-        # Much-watched films follow everything, and are followed by everything.
-        rows, columns = counts**-BEFORE, counts**-AFTER
+        scale = brief.settings.min_rating, brief.settings.lowest_like
+        # Much-watched films follow everything and are followed by everything, so damp both.
+        counts = ratings.summary.item_counts[:, None].astype(np.float32) + 4
+        rows, columns = counts**-0.5, counts**-0.25
 
         def multiply(vectors: np.ndarray, backwards: bool) -> np.ndarray:
-            work = partial(_trails, brief.settings.lowest_like, backwards, vectors)
-            return np.sum(ratings.over_users(work), axis=0)
+            return sum(ratings.over_users(partial(_trails, *scale, backwards, vectors)))
 
         after = earlier.items if earlier else random_vectors(len(counts), RANK, brief.settings.seed)
         for _ in range(1 if earlier else PASSES):
             before = orthonormal(rows * multiply(columns * orthonormal(after), backwards=True))
             after = columns * multiply(rows * before, backwards=False)
-        return cls(rows * before, after)
+        return cls(rows * before, after, *scale)
 
     def viewers(self, history: History) -> np.ndarray:
-        vectors, totals = (
-            np.zeros((len(history), self.items.shape[1]), np.float32),
-            np.full(len(history), 1e-9, np.float32),
-        )
-        counts = history.counts
+        """The mean of `before` over a user's latest films. Without times, none is the later."""
+        latest = history.where(history.later < LATEST)
+        fading = np.where(np.isnan(latest.times), 1, 0.5 ** (latest.later / HALF_LIFE))
+        shares = fading / np.bincount(latest.owners, fading, len(latest))[latest.owners]
+        shares = shares.astype(np.float32)[:, None]
+        vectors = np.zeros((len(latest), RANK), np.float32)
         for later in range(LATEST):
-            users, weight = np.flatnonzero(counts > later), 0.5 ** (later / HALF_LIFE)
-            vectors[users] += (
-                weight * self.before[history.others[history.starts[users + 1] - 1 - later]]
-            )
-            totals[users] += weight
-        return vectors / totals[:, None]
+            at = np.flatnonzero(latest.later == later)
+            vectors[latest.counts > later] += shares[at] * self.before[latest.others[at]]
+        return vectors
 
 
 def _trails(
-    liked_from: float, backwards: bool, vectors: np.ndarray, history: History
+    min_rating: float, liked_from: float, backwards: bool, vectors: np.ndarray, history: History
 ) -> np.ndarray:
     """Of two ratings, the later one's interest sets the strength of their link."""
-    earlier, later = np.ones_like(history.ratings), interest(history, liked_from)
+    earlier, later = np.ones_like(history.ratings), interest(history, min_rating, liked_from)
     gives, takes = (later, earlier) if backwards else (earlier, later)
     sums = np.zeros_like(vectors)
-    add = kernels.trails(vectors.shape[1])
-    add(history.starts, history.others, gives, takes, np.float32(FADE), backwards, vectors, sums)
+    kernels.trails(RANK)(
+        history.starts, history.others, gives, takes, FADE, backwards, vectors, sums
+    )
     return sums

@@ -10,10 +10,10 @@ import numpy as np
 from pyspark.sql import DataFrame
 
 from reelsift.errors import RefusedError
-from reelsift.files import read_json, write_json
+from reelsift.files import write_json
 from reelsift.movies import arrays, audit, draft, evaluation, features, shuffle, training, weights
 from reelsift.movies.als import mllib
-from reelsift.movies.blend import SIGNALS, Blend, load_signals
+from reelsift.movies.blend import FITTED, WEIGHTS, Blend
 from reelsift.movies.ids import UNKNOWN, Ids
 from reelsift.movies.layout import Layout, Stage
 from reelsift.movies.workers import SparkWorkers
@@ -53,7 +53,7 @@ def train_taste(run: Run) -> None:
             f"No rating counts as a like: the highest is {highest:g}, and likes start at "
             f"{settings.lowest_like:g}. Set liked_from, or min_rating and max_rating, to suit them."
         )
-    _train(run, [name for name in SIGNALS if name != "stars"], BEFORE_THE_GATE)
+    _train(run, [name for name in FITTED if name != "stars"], BEFORE_THE_GATE)
 
 
 def evaluate(run: Run) -> None:
@@ -61,27 +61,29 @@ def evaluate(run: Run) -> None:
     settings, layout, workers = run.settings(MovieSettings), _layout(run), _workers(run)
     learn = partial(weights.learn, layout.signals(Stage.TUNING), settings.lowest_like)
     learnt, worth = layout.ratings(Stage.TUNING, workers).in_one_task(learn)
-    write_json(layout.root / "weights.json", learnt)
-    blend = _blend(layout, Stage.TESTING)
+    signals = layout.signals(Stage.TESTING)
+    write_json(signals / WEIGHTS, learnt)
     scores, comparison = evaluation.evaluate(
-        layout.ratings(Stage.TESTING, workers), blend, settings
+        layout.ratings(Stage.TESTING, workers), signals, settings
     )
-    choices = {"taste_regularisation": round(blend.taste.ridge, 2), "recency": blend.taste.recency}
+    taste = Blend.load(signals).taste
+    choices = {"taste_regularisation": round(taste.ridge, 2), "taste_recency": taste.recency}
     run.note(metrics=scores, comparisons=[asdict(comparison)], choices=choices, **worth)
 
 
 def recommend(run: Run) -> None:
     """Refit on all the ratings, and fill the draft release."""
     layout = _layout(run)
-    _train(run, SIGNALS, [Stage.RELEASE])
-    blend, titles = _blend(layout, Stage.RELEASE), tables.read(run, "items").toArrow()
-    draft.fill(run.draft, layout, blend, titles, run.settings(MovieSettings), _workers(run))
+    _train(run, FITTED, [Stage.RELEASE])
+    shutil.copy(layout.signals(Stage.TESTING) / WEIGHTS, layout.signals(Stage.RELEASE))
+    titles = tables.read(run, "items").toArrow()
+    draft.fill(run.draft, layout, titles, run.settings(MovieSettings), _workers(run))
 
 
 def verify(run: Run) -> None:
     """Open the draft as a reader would, and check it against the model that passed the gate."""
     layout, n = _layout(run), run.settings(MovieSettings).top_n
-    check = partial(audit.audit, run.draft, _blend(layout, Stage.TESTING), n)
+    check = partial(audit.audit, run.draft, layout.signals(Stage.TESTING), n)
     layout.ratings(Stage.TESTING, _workers(run)).in_one_task(check)
 
 
@@ -101,10 +103,6 @@ def _layout(run: Run) -> Layout:
 
 def _workers(run: Run) -> SparkWorkers:
     return SparkWorkers(session(), run.data)
-
-
-def _blend(layout: Layout, stage: Stage) -> Blend:
-    return Blend(load_signals(layout.signals(stage)), read_json(layout.root / "weights.json"))
 
 
 def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:
