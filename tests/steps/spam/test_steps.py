@@ -87,7 +87,7 @@ def test_a_message_in_the_label_field_is_reported_by_its_line_alone(start):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ([row for row in SAMPLE if row[0] == "ham"], "There is both spam and ham"),
+        ([row for row in SAMPLE if row[0] == "ham"], "two classes, spam and ham” failed: found 1"),
         ([("ham", "hello"), ("spam", "hello")] * 20, "Too few different ham messages"),
     ],
     ids=["one class", "all texts the same"],
