@@ -77,14 +77,12 @@ class Blend:
 
     def lists(self, history: History, n: int, allowed: np.ndarray | None = None) -> np.ndarray:
         """Each user's n best unrated films. Someone with no ratings gets what is trending."""
-        lists = np.empty((len(history), min(n, len(self.popular))), np.int32)
-        has_rated = history.counts > 0
-        if has_rated.any():
-            known = history.take(np.flatnonzero(has_rated))
-            lists[has_rated] = top(self.viewers(known), self.items, known, n, allowed)
-        if not has_rated.all():
-            unknown = history.take(np.flatnonzero(~has_rated))
-            lists[~has_rated] = top_of_chart(self.trending, unknown, n, allowed)
+        unknown = np.flatnonzero(history.counts == 0)
+        fallback = top_of_chart(self.trending, history.take(unknown), n, allowed)
+        if len(unknown) == len(history):
+            return fallback
+        lists = top(self.viewers(history), self.items, history, n, allowed)
+        lists[unknown] = fallback
         return lists
 
     @property

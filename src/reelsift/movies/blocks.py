@@ -93,7 +93,10 @@ class History(Block):
     def chunks(self, size: int) -> Iterator[Self]:
         """At least one, though it be empty."""
         for first in range(0, max(len(self), 1), size):
-            yield self.take(np.arange(first, min(first + size, len(self))))
+            starts = self.starts[first : first + size + 1]
+            at, rows = slice(starts[0], starts[-1]), self.rows[first : first + size]
+            columns = self.others[at], self.ratings[at], self.later[at], self.times[at]
+            yield type(self)(rows, starts - starts[0], *columns)
 
 
 def pairs(users: np.ndarray, items: np.ndarray) -> np.ndarray:

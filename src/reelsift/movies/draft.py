@@ -10,7 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reelsift.movies import arrays
+from reelsift.movies.blend import Blend
 from reelsift.movies.layout import Layout, Stage
+from reelsift.movies.likeness import likeness
 from reelsift.movies.model import Model, Outline, Picks
 from reelsift.movies.ranking import NONE
 from reelsift.movies.ratings import Ratings
@@ -43,7 +45,8 @@ def fill(
     ratings, folder = layout.ratings(Stage.RELEASE, workers), release / "model"
     counts = ratings.summary.item_counts
     scale = settings.min_rating, settings.max_rating, settings.lowest_like
-    arrays.save(Outline(*scale, layout.user_cuts, counts), folder)
+    alike = likeness(Blend.load(layout.signals(Stage.RELEASE)), np.load(layout.traits("items")))
+    arrays.save(Outline(*scale, layout.user_cuts, counts, alike), folder)
     arrays.save(layout.users, folder / "users")
     arrays.save(layout.items, folder / "items")
     shutil.copytree(layout.signals(Stage.RELEASE), folder / "signals")

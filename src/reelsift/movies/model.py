@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reelsift.movies import arrays
-from reelsift.movies.als.algebra import unit
 from reelsift.movies.blend import Blend
 from reelsift.movies.blocks import History, pairs
 from reelsift.movies.ids import UNKNOWN, Ids
 from reelsift.movies.ranking import NONE
 
 Viewer = History  # of one user
+WELL_KNOWN = 10  # ratings
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Outline:
     liked_from: float
     user_cuts: np.ndarray  # block b holds the users from user_cuts[b] up to user_cuts[b + 1]
     item_counts: np.ndarray
+    likeness: np.ndarray  # a unit vector for each film
 
 
 @dataclass(frozen=True)
@@ -137,28 +138,30 @@ class Model:
 
     def _reasons(self, viewers: History, lists: np.ndarray) -> np.ndarray:
         """Someone who liked nothing is reminded of what they minded least."""
-        reasons = np.full_like(lists, NONE)
+        reasons, likeness = np.full_like(lists, NONE), self.outline.likeness
         for place in np.flatnonzero(viewers.counts):
             rated = viewers.span(place)
             ratings = viewers.ratings[rated]
             liked = viewers.others[rated][ratings >= min(self.outline.liked_from, ratings.max())]
-            nearness = self._likeness[liked] @ self._likeness[lists[place]].T
+            nearness = likeness[liked] @ likeness[lists[place]].T
             reasons[place] = liked[nearness.argmax(axis=0)]
         return reasons
 
-    def similar(self, item: int, n: int) -> tuple[np.ndarray, np.ndarray]:
-        """The n nearest other films by cosine, and their cosines."""
-        cosines = (self._likeness @ self._likeness[item]).clip(-1, 1)
+    def similar(
+        self, item: int, n: int, allowed: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The n nearest other films, and their cosines.
+
+        A film with few ratings may be near by chance, so it only fills a list that would be short.
+        """
+        cosines = (self.outline.likeness @ self.outline.likeness[item]).clip(-1, 1).astype(float)
         counts = self.outline.item_counts
-        nearest = np.argsort(-cosines, kind="stable")
-        nearest = nearest[nearest != item]
-        known = counts[nearest] >= min(counts[item] / 10, 20)
-        nearest = np.concatenate([nearest[known], nearest[~known]])[:n]
-        return nearest, cosines[nearest].astype(float)
+        others = np.arange(len(counts)) != item
+        others = np.flatnonzero(others if allowed is None else others & allowed)
+        is_obscure = counts[others] < max(WELL_KNOWN, counts[item] / 50)
+        chosen = others[np.argsort(3 * is_obscure - cosines[others], kind="stable")[:n]]
+        nearest = chosen[np.argsort(-cosines[chosen], kind="stable")]
+        return nearest, cosines[nearest]
 
     def similarity(self, a: int, b: int) -> float:
-        return float((self._likeness[a] @ self._likeness[b]).clip(-1, 1))
-
-    @cached_property
-    def _likeness(self) -> np.ndarray:
-        return unit(self.blend.taste.items)
+        return float((self.outline.likeness[a] @ self.outline.likeness[b]).clip(-1, 1))

@@ -17,7 +17,7 @@ from reelsift.movies.layout import PARTS, Layout
 from reelsift.movies.ratings import ROW_COST, cuts
 
 ONE_TASK = 2_000_000  # up to this many ratings, one task is quicker than a job for every step
-BLOCK_SIZE = 3_000_000
+BLOCK_SIZE = 6_000_000
 ROW = np.dtype(
     [
         ("user", "i4"),

@@ -1,11 +1,14 @@
 """Run a function over some jobs: as Spark tasks, or, inside a task, one after another."""
 
+import gc
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zipimport import zipimporter
 
 import joblib
 from threadpoolctl import ThreadpoolController
@@ -58,6 +61,17 @@ def _task(folder: Path, batches: Iterable["pa.RecordBatch"]) -> Iterator["pa.Rec
                 result = error
             joblib.dump(result, folder / str(number))
         yield batch
+    _spare_the_next_task()
+
+
+def _spare_the_next_task() -> None:
+    """Between tasks, a Python worker rereads the index of every zip that it has imported from, and
+    collects garbage among all that it has loaded. A fit has dozens of tasks that take less long."""
+    for path, importer in list(sys.path_importer_cache.items()):
+        if isinstance(importer, zipimporter):
+            del sys.path_importer_cache[path]
+    gc.collect()  # first, for what is frozen is never collected
+    gc.freeze()
 
 
 def one_thread() -> Any:

@@ -42,6 +42,7 @@ class Stars:
     item_precision: np.ndarray
     user_precision: np.ndarray
     newcomer_weights: np.ndarray  # the users' prior, for someone of whose traits nothing is known
+    is_plain: bool = False  # MLlib's factors: a prediction is their product, and no more
 
     @classmethod
     def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
@@ -80,7 +81,7 @@ class Stars:
             ).with_prior_learnt()
 
         sides = side(users, summary.user_counts), side(items, summary.item_counts)
-        return cls._of(*sides, basis=np.zeros((len(items), 1), np.float32))
+        return replace(cls._of(*sides, np.zeros((len(items), 1), np.float32)), is_plain=True)
 
     @classmethod
     def _of(cls, users: Beliefs, films: Beliefs, basis: np.ndarray) -> Self:
@@ -131,7 +132,7 @@ class Stars:
         """Stars for the users at `places` in a history, not yet held within the rating range."""
         users = self._vectors(history)
         stars = self._product(users[places], items)
-        if self.basis.shape[1] == 1:  # plain factors: their product, and no more
+        if self.is_plain:
             return stars
         errors = history.ratings - self._product(users[history.owners], history.others)
         stars += corrections.by_neighbours(history, errors, places, items, self._company)

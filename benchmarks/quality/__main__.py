@@ -1,0 +1,40 @@
+"""Quality on real data, beside the best known elsewhere: `python -m benchmarks.quality`.
+
+REELSIFT_TEST_DATA names a folder that holds ml-100k/, ml-latest-small/ and sms/SMSSpamCollection.
+Name some of the protocols to run only those.
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.quality import movies, spam
+
+PROTOCOLS = {
+    "stars": movies.stars,
+    "recommenders": movies.recommenders,
+    "latest": movies.latest,
+    "cut-off": movies.cut_off,
+    "spam": spam.rows,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.quality", description=__doc__)
+    parser.add_argument("protocols", nargs="*", metavar="PROTOCOL", help=", ".join(PROTOCOLS))
+    chosen = parser.parse_args().protocols or list(PROTOCOLS)
+    if unknown := set(chosen) - set(PROTOCOLS):
+        parser.error(f"There is no protocol {unknown.pop()}. Choose from {', '.join(PROTOCOLS)}.")
+    if not (data := os.environ.get("REELSIFT_TEST_DATA")):
+        parser.error("Set REELSIFT_TEST_DATA to the folder of MovieLens and SMS files.")
+
+    print("| Measure | reelsift | Elsewhere | Target |\n| --- | --- | --- | --- |")
+    for name in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            for row in PROTOCOLS[name](Path(data).resolve(), Path(scratch)):
+                print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
