@@ -1,5 +1,6 @@
 """What a person waits for at the command line."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ REPEATS = 5
 def everyday(_: str) -> Iterator[str]:
     yield row("`run` on both samples, in a new workspace", runs.samples().cost)
     workspace = runs.warm_workspace()
-    yield row("`run` again, unchanged", reelsift(workspace, "run"))
+    again = reelsift(workspace, "run")
+    statuses = ", ".join(summary["status"] for summary in json.loads(again.output))
+    yield row(f"`run` again ({statuses})", again)
     for pipeline in ("movies", "spam"):
         forced = reelsift(workspace, "run", pipeline, "--set", "force=true")
         yield row(f"`run {pipeline}` on the sample", forced)

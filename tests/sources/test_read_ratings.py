@@ -148,6 +148,7 @@ def test_settings_choose_columns_by_name_or_number(load_ratings, content, settin
         ),
         ("what,who,how\n10,1,4\n", {}, "no user_id column.*user_column"),
         ("1,10,964982703\n", {"user_column": 1, "item_column": 2}, "no rating column"),
+        (CSV, {"user_column": 2, "item_column": 2}, "no column '2'"),
         (CSV, {"time_column": "seen"}, "no column 'seen'"),
         ("", {}, "is empty"),
         ("\n \n", {}, "is empty"),

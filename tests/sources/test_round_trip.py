@@ -1,13 +1,15 @@
-"""The reader returns the table that was written, whatever the dialect."""
+"""The reader returns the table that was written, whatever the dialect, and never crashes."""
 
 import csv
 import gzip
 import io
+from contextlib import suppress
 from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reelsift.errors import InvalidDataError
 from reelsift.sources import text
 
 AWKWARD = "ab7 é£,;|:\t\"'\\#"
@@ -65,3 +67,14 @@ def test_messages(load_messages, rows, order, dialect, encoding, block_size):
     assert result.rows("label", "text") == rows * 10
     last_lines = 1 + rows[-1][1].count("\n")
     assert result.column("line")[-1] + last_lines - 1 == content.decode(encoding).count("\n")
+
+
+@given(
+    header=st.sampled_from(["", "user,item,rating,date\n"]),
+    pieces=st.lists(st.sampled_from([*',,,,\n\n\r\t" é', "1", "3.5", "1e99", "99/99/99", "#"])),
+)
+def test_any_text_gives_rows_in_order_or_a_sentence(load_ratings, header, pieces):
+    with suppress(InvalidDataError):
+        lines = load_ratings(header + "".join(pieces)).column("line")
+
+        assert lines == sorted(set(lines))

@@ -2,7 +2,6 @@
 
 import tempfile
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from reelsift.movies import ranking, shuffle
 from reelsift.movies.als.algebra import random_vectors
 from reelsift.movies.als.implicit import Factors
 from reelsift.movies.als.loop import alternate
-from reelsift.movies.blocks import History
+from reelsift.movies.blocks import Block, History
 from reelsift.movies.ids import Ids
 from reelsift.movies.layout import Layout, Stage
 from reelsift.movies.ratings import Ratings
@@ -35,9 +34,13 @@ def main(ratings_file: str, factors: str) -> None:
 
 
 def untrained(users: int, items: int) -> tuple[Factors, Factors]:
-    """Confidence is one plus the rating, as in MLlib."""
-    side = partial(Factors, confidence=attrgetter("ratings"), ridge=RIDGE)
+    side = partial(Factors, read=_as_mllib_does, ridge=RIDGE)
     return side(np.zeros((users, RANK), np.float32)), side(random_vectors(items, RANK, 0, 0.1))
+
+
+def _as_mllib_does(block: Block) -> tuple[np.ndarray, np.ndarray]:
+    """A rating adds itself to the confidence in a target of 1."""
+    return block.ratings, np.ones_like(block.ratings)
 
 
 def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) -> None:

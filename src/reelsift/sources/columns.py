@@ -61,12 +61,12 @@ class Shape:
 
     def numbered(self, found: Positions, width: int) -> Positions:
         """`found`, overruled by the settings that give a column by its position."""
-        given = {
-            role.name: role.position
-            for role in self.roles
-            if role.position is not None and role.position < width
-        }
-        return {role: at for role, at in found.items() if at not in given.values()} | given
+        roles = {at: role for role, at in found.items()}
+        for role in self.roles:
+            if role.position is not None and role.position < width:
+                roles = {at: name for at, name in roles.items() if name != role.name}
+                roles[role.position] = role.name
+        return {role: at for at, role in roles.items()}
 
     def missing(self, found: Positions) -> list[Role]:
         return [role for role in self.roles if role.needed and role.name not in found]

@@ -6,7 +6,6 @@ import math
 import re
 import zlib
 from collections.abc import Iterator
-from itertools import dropwhile, islice
 from pathlib import Path
 
 import charset_normalizer
@@ -22,7 +21,8 @@ LINE_END = re.compile(r"[\r\n]")
 
 def encoding_of(path: Path) -> str:
     """Judged where the file first leaves ASCII, which may be far from its start."""
-    sample = b"".join(islice(dropwhile(lambda chunk: chunk.isascii(), _chunks(path)), 2))
+    chunks = _chunks(path)
+    sample = next((chunk for chunk in chunks if not chunk.isascii()), b"") + next(chunks, b"")
     if len(sample) == 2 * CHUNK_BYTES:
         # Two ASCII bytes at an even offset end a character in all three encodings.
         ends = (end for end in range(len(sample), 0, -2) if sample[end - 2 : end].isascii())
