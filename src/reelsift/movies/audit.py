@@ -23,9 +23,9 @@ def audit(release: Path, gated_signals: Path, n: int, tested: Ratings) -> None:
     seen, test = tested.sample(SAMPLED_RATINGS)
     fault = (
         _broken_numbers(model)
-        or _other_lists(model, release, seen.rows[:READ_BACK], n)
         or _worse_stars(model, gated, seen, test)
         or _worse_lists(model, gated, seen, test)
+        or _other_lists(model, release, seen.rows[:READ_BACK], n)
     )
     if fault:
         raise RefusedError(

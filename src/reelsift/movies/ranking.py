@@ -18,7 +18,7 @@ def top(
     barred = np.empty(0, int) if allowed is None else np.flatnonzero(~allowed)
     # No single-precision product is further than this from the exact one, for a viewer of length 1.
     rounding = 1e-6 * np.sqrt(np.einsum("nf,nf->n", items, items).max())
-    owners, step = seen.owners, max(SCORES_AT_ONCE // len(items), 64)
+    owners, step = seen.owners, max(SCORES_AT_ONCE // len(items), 192)
     lists = np.full((len(viewers), n), NONE, np.int32)
     for first in range(0, len(viewers), step):
         some = viewers[first : first + step]

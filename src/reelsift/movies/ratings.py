@@ -12,7 +12,7 @@ import numpy as np
 
 from reelsift.movies import arrays
 from reelsift.movies.blocks import Block, History
-from reelsift.movies.workers import Workers, in_turn
+from reelsift.movies.workers import Workers, in_turn, one_thread
 
 R = TypeVar("R")
 ROW_COST = 20  # solving a row costs about as much as reading this many ratings
@@ -86,7 +86,8 @@ class Ratings:
 
     def where_it_fits(self, function: Callable[["Ratings"], R]) -> R:
         """Small data pays for one Spark job in all, rather than for one a step."""
-        return self.in_one_task(function) if self.blocks == 1 else function(self)
+        with one_thread():
+            return self.in_one_task(function) if self.blocks == 1 else function(self)
 
     def sample(self, most_ratings: int) -> tuple[History, History]:
         """The history and the held-out ratings of users drawn at random. For use inside a task."""

@@ -75,7 +75,7 @@ def _spare_the_next_task() -> None:
 
 
 def one_thread() -> Any:
-    """Spark gives a task one core, and idle BLAS threads would spin on the others."""
+    """Spark gives each task a core, on which others' idle BLAS threads would spin."""
     return _thread_pools().limit(limits=1)
 
 

@@ -41,7 +41,7 @@ def fit_taste(spark: SparkSession, ratings: Ratings, settings: MovieSettings) ->
     users, items = factors(spark, als, ratings, partial(_confidence, *scale))
     # MLlib multiplies its ridge by a row's ratings. Someone new gets that of a typical user.
     ridge = regularisation * max(float(np.median(ratings.summary.user_counts)), 1)
-    return Taste(users, items, *scale, ridge, recency=0, density=1)
+    return Taste(users, items, *scale, ridge, recency=0)
 
 
 FITS: dict[str, Callable] = {"stars": fit_stars, "taste": fit_taste}

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from reelsift.movies.ratings import Ratings, Summary
 
 COMPANY_RANK = 64
-RANK, RANK_WHEN_LARGE = 20, 12
-LARGE = 1_000_000  # ratings, users counting for several; beyond it, time and memory come first
+RANK, RANK_WHEN_LARGE = 20, 16
+LARGE = 2_000_000  # ratings, users counting for several; beyond it, time and memory come first
 
 
 @dataclass(frozen=True)

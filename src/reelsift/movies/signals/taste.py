@@ -1,8 +1,8 @@
 """Taste: implicit ALS, in which a rating counts for more when it is a like, and recent."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from operator import itemgetter
+from functools import cache, partial
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -15,12 +15,13 @@ from reelsift.movies.exam import Exam
 from reelsift.movies.signals.signal import Brief, interest
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.ratings import Ratings, Summary
 
 CONFIDENCE = 2.0
 RECENCIES = (0, 4)  # how much more a user's very latest rating may count
 FADING = 0.5 ** (np.arange(200, dtype=np.float32) / 12)  # of that boost, with each rating since
-TUNING_RATINGS, TUNING_SWEEPS, MOST_STEPS = 400_000, 4, 4
+TUNING_RATINGS, TUNING_SWEEPS = 400_000, 4
+RIDGE_STEP, MOST_STEPS = 1.35, 5
 
 
 def reading(
@@ -41,7 +42,7 @@ class Taste:
     liked_from: float
     ridge: float
     recency: float
-    density: float  # of the ratings that the ridge suits
+    size: float = 1  # of the ratings that the ridge suits
 
     @classmethod
     def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
@@ -53,9 +54,10 @@ class Taste:
         return replace(chosen, users=users).suited_to(ratings, brief).trained(ratings, sweeps)
 
     def suited_to(self, ratings: "Ratings", brief: Brief) -> Self:
-        density = _density(ratings)
-        ridge = brief.settings.taste_regularisation or self.ridge * density / self.density
-        return replace(self, ridge=ridge, density=density)
+        """A ridge competes with the ratings' singular values, which grow slowly with their size."""
+        size = _size(ratings.summary)
+        ridge = brief.settings.taste_regularisation or self.ridge * (size / self.size) ** (1 / 6)
+        return replace(self, ridge=ridge, size=size)
 
     def trained(self, ratings: "Ratings", sweeps: int) -> Self:
         users, items = alternate(ratings, self._side(self.users), self._side(self.items), sweeps)
@@ -75,9 +77,13 @@ class Taste:
         )
 
 
-def _density(ratings: "Ratings") -> float:
-    """About the largest singular value that noise alone would have, which a ridge must outweigh."""
-    sides = ratings.summary.user_counts, ratings.summary.item_counts
+def _size(summary: "Summary") -> float:
+    return max(float(summary.user_counts.sum()) * int(np.count_nonzero(summary.user_counts)), 1)
+
+
+def _noise(summary: "Summary") -> float:
+    """About the largest singular value that so many ratings would have by chance."""
+    sides = summary.user_counts, summary.item_counts
     return float(sum(np.sqrt(counts[counts > 0].mean()) for counts in sides if counts.any())) or 1
 
 
@@ -86,29 +92,36 @@ def _choose(brief: Brief, ratings: "Ratings") -> Taste:
     settings = brief.settings
     with ratings.sampled(TUNING_RATINGS) as sample:
         exam = Exam.of(sample, settings.lowest_like)
-        density, summary = _density(sample), sample.summary
+        summary = sample.summary
         untrained = Taste(
             users=np.zeros((len(summary.user_counts), settings.taste_rank), np.float32),
             items=random_vectors(len(summary.item_counts), settings.taste_rank, settings.seed, 0.1),
             min_rating=settings.min_rating,
             liked_from=settings.lowest_like,
-            ridge=settings.taste_regularisation or 2 * density,
+            ridge=settings.taste_regularisation or 2 * _noise(summary),
             recency=0,
-            density=density,
+            size=_size(summary),
         )
 
-        def scored(candidate: Taste) -> tuple[float, Taste]:
+        @cache
+        def score(recency: float, step: int) -> float:
+            candidate = replace(
+                untrained, recency=recency, ridge=untrained.ridge * RIDGE_STEP**step
+            )
             taste = candidate.trained(sample, TUNING_SWEEPS)
-            return exam.ndcg(taste.viewers(exam.seen), taste.items), candidate
+            return exam.ndcg(taste.viewers(exam.seen), taste.items)
 
-        recencies = RECENCIES if len(summary.clock) else RECENCIES[:1]
-        score, best = max(
-            (scored(replace(untrained, recency=r)) for r in recencies), key=itemgetter(0)
-        )
-        for factor in () if settings.taste_regularisation else (1.4, 1 / 1.4):
-            for _ in range(MOST_STEPS):
-                tried, candidate = scored(replace(best, ridge=best.ridge * factor))
-                if tried <= score:
-                    break
-                score, best = tried, candidate
-        return best
+        recency = max(RECENCIES, key=lambda r: score(r, 0)) if len(summary.clock) else 0
+        steps = 0 if settings.taste_regularisation else _peak(partial(score, recency))
+        return replace(untrained, recency=recency, ridge=untrained.ridge * RIDGE_STEP**steps)
+
+
+def _peak(score: Callable[[int], float]) -> float:
+    """Climb from 0 by whole steps, then take the top of the parabola through the last three."""
+    at = 0
+    while abs(at) < MOST_STEPS:
+        below, here, above = map(score, (at - 1, at, at + 1))
+        if here >= max(below, above):
+            return at + (above - below) / (2 * (2 * here - below - above) or 1)
+        at += 1 if above > below else -1
+    return at
