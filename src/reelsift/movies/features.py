@@ -33,7 +33,8 @@ def one_hot(
     categorical, lists = ([c for c in columns if varied[c]] for columns in (categorical, lists))
     if not categorical and not lists:
         return None
-    table = table.withColumns({c: F.coalesce(c, F.array()) for c in lists})
+    for column in lists:
+        table = table.withColumn(column, F.coalesce(column, F.array()))
     encoded = encoder(categorical, lists).fit(table).transform(table)
     return encoded.select(
         id_column, vector_to_array(F.col("features"), "float32").alias("features")
