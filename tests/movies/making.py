@@ -9,7 +9,7 @@ from reelsift.movies.blend import FITTED, WEIGHTS
 from reelsift.movies.blocks import History
 from reelsift.movies.ids import Ids
 from reelsift.movies.layout import PARTS, Layout, Stage
-from reelsift.movies.workers import in_turn
+from reelsift.movies.workers import in_turn, one_thread
 
 TITLES = pa.schema(
     {
@@ -30,7 +30,7 @@ def history(*users, ratings=None, times=None):
 
 
 def fans(users=150, scale=1):
-    """Rows of user, film, rating, time and part. Everyone keeps mostly to one genre, and likes it."""
+    """Rows of user, film, rating, time and part. Everyone likes one genre, and keeps near it."""
     draw, rows = np.random.default_rng(0), []
     for user in range(users):
         own, other = GENRES[user % 3], GENRES[(user + 1) % 3]
@@ -66,6 +66,7 @@ def lay_out(folder, rows, unrated=(), traits=None):
     return layout
 
 
+@one_thread()
 def release(layout, settings):
     """The release's folder, the test metrics, and what each signal was worth."""
     training.train(layout, FITTED, list(Stage), settings, in_turn)

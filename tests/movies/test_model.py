@@ -112,6 +112,19 @@ def test_films_without_ratings_get_stars_from_their_traits(model):
     assert better > worse + 0.2
 
 
+def test_users_who_come_after_the_cut_off_get_the_stars_of_an_average_one(tmp_path):
+    # The more someone has rated, the kinder: a trend that must not be carried on to no ratings.
+    rows = [
+        (f"u{n}", f"f{film}", n / 10 - 3, film, "train") for n in range(40, 80) for film in range(n)
+    ]
+    rows += [("late", f"f{film}", 3, 99, "test") for film in range(40)]
+
+    _, metrics, _ = release(lay_out(tmp_path, rows), SETTINGS)
+
+    assert metrics["new_to_model"] == 40
+    assert metrics["rmse"] < 0.2
+
+
 def test_unknown_ids_get_stars_within_the_range(model):
     stars = model.stars([UNKNOWN, UNKNOWN, 0], [UNKNOWN, 0, UNKNOWN], [np.nan, 1e9, 1e9])
 

@@ -39,7 +39,7 @@ def test_any_ratings_give_finite_stars_and_lists_as_full_as_can_be(rows):
     with tempfile.TemporaryDirectory() as name:
         layout = lay_out(Path(name), rows)
 
-        folder, metrics, worth = release(layout, MovieSettings())
+        folder, metrics, worth = release(layout, MovieSettings(stars_iterations=5, taste_rank=8))
 
         json.dumps([metrics, worth], allow_nan=False)
         audit.audit(folder, layout.signals(Stage.TESTING), 10, layout.ratings(Stage.TESTING))

@@ -79,5 +79,5 @@ def _worse_lists(model: Model, gated: Blend, seen: History, test: History) -> st
     )
     comparison = evaluation.compare(ours, theirs, "the gated model")
     if comparison.verdict == "worse" and comparison.ours < 0.8 * comparison.theirs:
-        return f"has an nDCG@10 of {comparison.ours:.3f} where the gated one has {comparison.theirs:.3f}"
+        return f"has an nDCG@10 of {ours.mean():.3f} where the gated one has {theirs.mean():.3f}"
     return None

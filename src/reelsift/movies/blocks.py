@@ -32,7 +32,7 @@ class Block:
         """For each rating, its row's place in this block."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.counts)
 
-    def span(self, place: int) -> slice:
+    def span(self, place: int | np.integer) -> slice:
         return slice(self.starts[place], self.starts[place + 1])
 
 
@@ -54,13 +54,14 @@ class History(Block):
         """From ratings that are already in order."""
         counts = np.asarray(counts, np.int64)
         starts = np.concatenate([[0], np.cumsum(counts)])
-        later = np.repeat(starts[1:] - 1, counts) - np.arange(starts[-1])
+        later = np.repeat(starts[1:].astype(np.int32) - 1, counts)
+        later -= np.arange(starts[-1], dtype=np.int32)
         return cls(
             rows=np.asarray(users, np.int32),
             starts=starts,
             others=np.asarray(items, np.int32),
             ratings=np.asarray(ratings, np.float32),
-            later=later.astype(np.int32),
+            later=later,
             times=np.asarray(times, np.float64),
         )
 
@@ -80,12 +81,15 @@ class History(Block):
         firsts = self.starts[places]
         counts = self.starts[places + 1] - firsts
         at = np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        return self.of(self.rows[places], counts, self.others[at], self.ratings[at], self.times[at])
+        return self._only(self.rows[places], counts, at)
 
     def where(self, kept: np.ndarray) -> Self:
         """The same users, with only some of their ratings."""
-        counts = np.bincount(self.owners[kept], minlength=len(self))
-        return self.of(self.rows, counts, self.others[kept], self.ratings[kept], self.times[kept])
+        at = np.flatnonzero(kept)
+        return self._only(self.rows, np.diff(at.searchsorted(self.starts)), at)
+
+    def _only(self, rows: np.ndarray, counts: np.ndarray, at: np.ndarray) -> Self:
+        return self.of(rows, counts, self.others[at], self.ratings[at], self.times[at])
 
     def renumbered(self) -> Self:
         return replace(self, rows=np.arange(len(self), dtype=np.int32))

@@ -1,4 +1,4 @@
-"""Fill a release's folder: the model, the films, and the lists, which each task writes for its users."""
+"""Fill a release's folder: the model, the films, and the lists, each block's from its own task."""
 
 import shutil
 from functools import partial

@@ -12,7 +12,8 @@ from reelsift.movies import metrics
 from reelsift.movies.blend import Blend
 from reelsift.movies.blocks import History
 from reelsift.movies.ranking import NONE, top_of_chart
-from reelsift.movies.ratings import Ratings, Summary
+from reelsift.movies.ratings import Ratings
+from reelsift.movies.summary import Summary
 from reelsift.settings.pipelines import MovieSettings
 
 OBSCURE = 5  # ratings, or fewer

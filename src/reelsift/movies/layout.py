@@ -17,7 +17,7 @@ PARTS = ("train", "validation", "test")
 
 
 class Stage(Enum):
-    """Models are fitted three times. A stage sees the PARTS up to its value, and holds out the next."""
+    """Models are fitted three times. A stage sees the PARTS up to its value; the next judges it."""
 
     TUNING = 0
     TESTING = 1

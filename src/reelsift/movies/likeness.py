@@ -1,4 +1,4 @@
-"""A unit vector for each film, so that the cosine of two says how alike a person would find them."""
+"""A unit vector for each film: the cosine of two says how alike a person would find them."""
 
 import numpy as np
 

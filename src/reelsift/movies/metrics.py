@@ -15,7 +15,7 @@ def hits(lists: np.ndarray, liked: History) -> np.ndarray:
 
 
 def ndcg(hit: np.ndarray, likes: np.ndarray) -> np.ndarray:
-    """Each user's nDCG@10 (Järvelin and Kekäläinen, 2002). The ideal has min(10, likes) hits."""
+    """Each user's discounted hits, over those of an ideal list with min(10, likes) of them."""
     hit = hit[:, :AT]
     return hit @ DISCOUNTS[: hit.shape[1]] / DISCOUNTS.cumsum()[likes.clip(1, AT) - 1]
 

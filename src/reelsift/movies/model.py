@@ -114,10 +114,8 @@ class Model:
         users, items = np.asarray(users, int), np.asarray(items, int)
         times = np.full(len(users), np.nan) if times is None else np.asarray(times, float)
         stars = np.empty(len(users))
-        for first, block in [
-            (UNKNOWN, self.stranger()),
-            *zip(self.outline.user_cuts, self.histories, strict=False),
-        ]:
+        firsts = [UNKNOWN, *self.outline.user_cuts[:-1]]
+        for first, block in zip(firsts, [self.stranger(), *self.histories], strict=True):
             at = np.flatnonzero((users >= first) & (users < first + len(block)))
             asked, places = np.unique(users[at] - first, return_inverse=True)
             stars[at] = self.blend.stars.predict(block.take(asked), places, items[at], times[at])

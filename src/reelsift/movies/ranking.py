@@ -13,7 +13,7 @@ GROUPS = 256
 def top(
     viewers: np.ndarray, items: np.ndarray, seen: History, n: int, allowed: np.ndarray | None = None
 ) -> np.ndarray:
-    """For each row of `viewers`, the n best films that are allowed and not seen. Ties go by index."""
+    """For each viewer, the n best films that are allowed and not seen. Ties go by index."""
     n = min(n, len(items))
     barred = np.empty(0, int) if allowed is None else np.flatnonzero(~allowed)
     # No single-precision product is further than this from the exact one, for a viewer of length 1.

@@ -1,4 +1,4 @@
-"""The ratings that a model may learn from, as blocks on the shared mount that tasks work through."""
+"""The ratings that a model may learn from, as blocks on the shared mount for tasks to work on."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,22 +12,12 @@ import numpy as np
 
 from reelsift.movies import arrays
 from reelsift.movies.blocks import Block, History
+from reelsift.movies.summary import Summary
 from reelsift.movies.workers import Workers, in_turn, one_thread
 
 R = TypeVar("R")
 ROW_COST = 20  # solving a row costs about as much as reading this many ratings
-CLOCK_SAMPLE = 200_000
-
-
-@dataclass(frozen=True)
-class Summary:
-    user_counts: np.ndarray
-    item_counts: np.ndarray
-    item_sums: np.ndarray
-    mean: float
-    spread: float
-    highest: float
-    clock: np.ndarray  # the times that cut the ratings into equal shares; empty without times
+LARGE = 2_000_000  # the work beyond which a job for every step is quicker than one task
 
 
 @dataclass(frozen=True)
@@ -44,13 +34,12 @@ class Ratings:
         return arrays.load(Summary, self.folder / "summary")
 
     @property
-    def work(self) -> int:
-        counts = self.summary.user_counts
-        return int(counts.sum() + ROW_COST * len(counts))
+    def is_large(self) -> bool:
+        return work(self.summary.user_counts) > LARGE
 
     def sweeps(self, on_small_data: int) -> int:
         """On large data, the last sweeps would cost much and add little."""
-        millions = max(self.work / 1e6, 1)
+        millions = max(work(self.summary.user_counts) / 1e6, 1)
         return max(round(on_small_data / np.sqrt(millions)), on_small_data // 3, 1)
 
     def history(self, block: int) -> History:
@@ -119,10 +108,15 @@ class Ratings:
         return self
 
 
+def work(counts: np.ndarray) -> int:
+    """What it costs to solve rows with these counts of ratings, in ratings."""
+    return int(counts.sum() + ROW_COST * len(counts))
+
+
 def cuts(counts: np.ndarray, blocks: int) -> np.ndarray:
     """Where to cut rows with these counts of ratings into blocks of about equal work."""
-    work = np.concatenate([[0], np.cumsum(counts + ROW_COST)])
-    return np.searchsorted(work, np.linspace(0, work[-1], blocks + 1))
+    so_far = np.concatenate([[0], np.cumsum(counts + ROW_COST)])
+    return np.searchsorted(so_far, np.linspace(0, so_far[-1], blocks + 1))
 
 
 def _read_and_call(function: Callable, readers: tuple, ratings: Ratings, block: int) -> Any:
@@ -135,32 +129,7 @@ def _take(chosen: np.ndarray, history: History, held_out: History) -> tuple[Hist
 
 
 def _summarise(items: int, ratings: Ratings) -> Summary:
-    user_counts = np.concatenate(ratings.over_users(lambda history: history.counts))
-    total = max(user_counts.sum(), 1)
-    stride, before = total // CLOCK_SAMPLE + 1, 0
-    counts, sums, squares, sampled = np.zeros(items, np.int64), np.zeros(items), 0.0, []
-    highest = -1e30
-    for history in map(ratings.history, range(ratings.blocks)):
-        values = history.ratings.astype(float)
-        counts += np.bincount(history.others, minlength=items)
-        sums += np.bincount(history.others, values, items)
-        squares += values @ values
-        highest = float(values.max(initial=highest))
-        sampled.append(history.times[-before % stride :: stride].copy())
-        before += len(values)
-    times = np.concatenate(sampled)
-    times = np.sort(times[~np.isnan(times)])
-    ticks = len(times) > 0 and times[0] < times[-1]
-    mean = sums.sum() / total
-    return Summary(
-        user_counts,
-        counts,
-        sums,
-        mean=float(mean),
-        spread=float(np.sqrt(max(squares / total - mean**2, 0))),
-        highest=highest,
-        clock=np.quantile(times, np.linspace(0, 1, 1001)) if ticks else np.empty(0),
-    )
+    return Summary.of([ratings.history(block) for block in range(ratings.blocks)], items)
 
 
 def _store_films(item_cuts: np.ndarray, ratings: Ratings, block: int) -> None:

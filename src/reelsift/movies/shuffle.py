@@ -14,9 +14,8 @@ from pyspark.sql import functions as F
 from reelsift.movies.blocks import History
 from reelsift.movies.ids import Ids
 from reelsift.movies.layout import PARTS, Layout
-from reelsift.movies.ratings import ROW_COST, cuts
+from reelsift.movies.ratings import LARGE, cuts, work
 
-ONE_TASK = 2_000_000  # up to this many ratings, one task is quicker than a job for every step
 BLOCK_SIZE = 6_000_000
 ROW = np.dtype(
     [
@@ -38,8 +37,7 @@ def into_blocks(
     by_user = split.groupBy("user_id").count().toArrow().sort_by("user_id")
     films = split.select("item_id").union(titled.select("item_id")).distinct().toArrow()
     counts = by_user["count"].to_numpy()
-    work = counts.sum() + ROW_COST * len(counts)
-    blocks = blocks or (1 if work <= ONE_TASK else cores * ceil(work / BLOCK_SIZE / cores))
+    blocks = blocks or (_blocks_for(work(counts), cores))
     users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(films["item_id"].to_pylist())
     layout.start(users, items, cuts(counts, blocks))
 
@@ -48,6 +46,10 @@ def into_blocks(
     parcels = numbered.mapInArrow(partial(_pack, layout), "block int, parcel binary")
     gathered = parcels.coalesce(1) if blocks == 1 else parcels.repartitionById(blocks, "block")
     gathered.mapInArrow(partial(_unpack, layout), "block int").collect()
+
+
+def _blocks_for(work: int, cores: int) -> int:
+    return 1 if work <= LARGE else cores * ceil(work / BLOCK_SIZE / cores)
 
 
 def _pack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -4,6 +4,7 @@ import gc
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -74,9 +75,11 @@ def _spare_the_next_task() -> None:
     gc.freeze()
 
 
-def one_thread() -> Any:
+@contextmanager
+def one_thread() -> Iterator[None]:
     """Spark gives each task a core, on which others' idle BLAS threads would spin."""
-    return _thread_pools().limit(limits=1)
+    with _thread_pools().limit(limits=1):
+        yield
 
 
 _thread_pools = cache(ThreadpoolController)

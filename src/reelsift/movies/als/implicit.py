@@ -1,4 +1,4 @@
-"""Implicit ALS (Hu, Koren and Volinsky, 2008): a rating is a sign of interest, its absence is not."""
+"""Implicit ALS: a rating is a sign of interest, and its absence a weak sign of none."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -11,9 +11,15 @@ COMPANY_SCALE = 4.0
 
 
 def features(company: np.ndarray, counts: np.ndarray, *traits: np.ndarray) -> np.ndarray:
-    """A constant, how many ratings a row has, the company it keeps, and any one-hot traits."""
-    columns = [np.full(len(counts), CONSTANT), np.log1p(counts), COMPANY_SCALE * company, *traits]
-    return np.hstack([column.reshape(len(counts), -1) for column in columns], dtype=np.float32)
+    """A constant, the company a row keeps, how many ratings it has, and any one-hot traits."""
+    seen = np.hstack([COMPANY_SCALE * company, np.log1p(counts)[:, None]], dtype=np.float32)
+    # A row without ratings is taken for an average one: zeros lie outside all that was learnt.
+    seen[counts == 0] = average(seen, counts > 0)
+    return np.hstack([np.full((len(counts), 1), CONSTANT), seen, *traits], dtype=np.float32)
+
+
+def average(rows: np.ndarray, among: np.ndarray) -> np.ndarray:
+    return among.astype(np.float32) @ rows / np.float32(max(among.sum(), 1))
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,9 @@ class Prior:
         rated, width = features[counts > 0], features.shape[1]
         inverse_gram = np.linalg.inv(rated.T @ rated + RIDGE * np.eye(width))
         weights = np.zeros((width, size), np.float32)
-        return cls(features, np.float32(counts > 0), inverse_gram, weights, 10 * np.eye(size))
+        return cls(
+            features, (counts > 0).astype(np.float32), inverse_gram, weights, 10 * np.eye(size)
+        )
 
     @property
     def means(self) -> np.ndarray:
@@ -52,8 +60,9 @@ class Prior:
         unexplained = second_moments - shared - shared.T + 0.1 * np.eye(means.shape[1])
         return replace(prior, precision=np.linalg.inv(unexplained / (self.rated.sum() + 1)))
 
-    def without_traits(self, width: int) -> np.ndarray:
-        """Weights for the first `width` features, with the traits after them at their average."""
-        weights = self.weights[:width].copy()
-        weights[0] += self.features[:, width:].mean(axis=0) @ self.weights[width:] / CONSTANT
-        return weights
+    def by_company_alone(self, width: int) -> np.ndarray:
+        """Intercepts, with all other features at their average, above `width` rows of slopes."""
+        others = slice(1 + width, None)
+        rest = average(self.features, self.rated)[others] @ self.weights[others]
+        slopes = COMPANY_SCALE * self.weights[1 : 1 + width]
+        return np.vstack([CONSTANT * self.weights[0] + rest, slopes])

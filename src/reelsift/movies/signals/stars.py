@@ -10,17 +10,17 @@ from reelsift.movies import corrections
 from reelsift.movies.als import company
 from reelsift.movies.als.algebra import dots, random_vectors, unit
 from reelsift.movies.als.loop import alternate
-from reelsift.movies.als.priors import Prior, features
+from reelsift.movies.als.priors import Prior, average, features
 from reelsift.movies.als.variational import Beliefs, Evidence, certain, means_of
 from reelsift.movies.blocks import History
 from reelsift.movies.signals.signal import Brief
+from reelsift.movies.summary import Summary
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings, Summary
+    from reelsift.movies.ratings import Ratings
 
 COMPANY_RANK = 64
 RANK, RANK_WHEN_LARGE = 20, 16
-LARGE = 2_000_000  # ratings, users counting for several; beyond it, time and memory come first
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,14 @@ class Stars:
     user_trust: np.ndarray
     item_precision: np.ndarray
     user_precision: np.ndarray
-    newcomer_weights: np.ndarray  # the users' prior, for someone of whose traits nothing is known
+    newcomer_prior: np.ndarray  # intercepts, and slopes on the company that someone keeps
     is_plain: bool = False  # MLlib's factors: a prediction is their product, and no more
 
     @classmethod
     def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
         summary, settings = ratings.summary, brief.settings
         # A head start saves time, but factors that faded on fewer ratings do not grow back.
-        is_large = ratings.work > LARGE
+        is_large = ratings.is_large
         earlier = earlier if is_large else None
         rank = settings.stars_rank or (RANK_WHEN_LARGE if is_large else RANK)
         size = len(earlier.item_precision) if earlier else rank + 1
@@ -59,39 +59,36 @@ class Stars:
         basis, of_users, of_films = company.fit(ratings, start, passes)
         users = _side(summary, summary.user_counts, size, of_users, np.load(brief.user_traits))
         films = _side(summary, summary.item_counts, size, of_films, np.load(brief.item_traits))
+        quarter = max(sweeps // 4, 1)
         if earlier:
-            return cls._of(
-                *alternate(ratings, *earlier._resumed(users, films), -(-sweeps // 4)), basis
-            )
-        warm_up = max(sweeps // 4, 1)
-        users, films = _warmed_up(ratings, users, films, warm_up, settings.seed)
-        return cls._of(*alternate(ratings, users, films, sweeps - warm_up), basis)
+            users, films = alternate(ratings, *earlier._resumed(users, films), quarter)
+        else:
+            users, films = _warmed_up(ratings, users, films, quarter, settings.seed)
+            users, films = alternate(ratings, users, films, sweeps - quarter)
+        return cls._of(users, films, basis)
 
     @classmethod
-    def of_factors(cls, users: np.ndarray, items: np.ndarray, summary: "Summary") -> Self:
+    def of_factors(cls, users: np.ndarray, items: np.ndarray, summary: Summary) -> Self:
         """From plain factors whose product is the rating. Rows without ratings get the average."""
 
         def side(factors: np.ndarray, counts: np.ndarray) -> Beliefs:
             means = np.column_stack([factors, np.zeros(len(factors), np.float32)])
-            means[counts == 0] = counts @ means / max(counts.sum(), 1)
+            means[counts == 0] = average(means, counts > 0)
             blank = _side(summary, counts, means.shape[1], np.zeros((len(counts), 1)))
-            noise = summary.spread**2 or 1
-            return blank.holding(
-                moments=certain(means), noise=noise, mean=0, spread=1
-            ).with_prior_learnt()
+            unscaled = blank.holding(mean=0, spread=1, noise=summary.spread**2 or 1)
+            return unscaled.holding(moments=certain(means)).with_prior_learnt()
 
         sides = side(users, summary.user_counts), side(items, summary.item_counts)
         return replace(cls._of(*sides, np.zeros((len(items), 1), np.float32)), is_plain=True)
 
     @classmethod
     def _of(cls, users: Beliefs, films: Beliefs, basis: np.ndarray) -> Self:
-        unrated = features(np.zeros_like(basis[:1]), np.zeros(1))
-        width = unrated.shape[1]
-        anyone = users.prior.rated @ users.means / max(users.prior.rated.sum(), 1)
-        new_film = unrated @ films.prior.without_traits(width)
+        def and_anyone(side: Beliefs) -> np.ndarray:
+            return np.vstack([side.means, average(side.means, side.prior.rated)])
+
         return cls(
-            user_vectors=np.vstack([users.means, anyone], dtype=np.float32),
-            item_vectors=np.vstack([films.means, new_film], dtype=np.float32),
+            user_vectors=and_anyone(users),
+            item_vectors=and_anyone(films),
             mean=films.evidence.mean,
             spread=films.evidence.spread,
             basis=basis,
@@ -101,7 +98,7 @@ class Stars:
             user_trust=users.evidence.trust,
             item_precision=films.prior.precision,
             user_precision=users.prior.precision,
-            newcomer_weights=users.prior.without_traits(width),
+            newcomer_prior=users.prior.by_company_alone(basis.shape[1]),
         )
 
     def _resumed(self, users: Beliefs, films: Beliefs) -> tuple[Beliefs, Beliefs]:
@@ -148,9 +145,8 @@ class Stars:
     def _vectors(self, history: History) -> np.ndarray:
         if not history.is_new or not len(history.others):
             return self.user_vectors[history.rows]
-        expected = (
-            features(company.project(self.basis, history), history.counts) @ self.newcomer_weights
-        )
+        intercepts, slopes = self.newcomer_prior[0], self.newcomer_prior[1:]
+        expected = intercepts + company.project(self.basis, history) @ slopes
         films = Evidence(self.item_moments, self.item_trust, self.noise, self.mean, self.spread)
         moments, _ = films.solve(expected, self.user_precision, np.ones(1, np.float32), history)
         return means_of(moments, len(self.user_precision))
@@ -161,7 +157,7 @@ class Stars:
 
 
 def _side(
-    summary: "Summary", counts: np.ndarray, size: int, kept: np.ndarray, *traits: np.ndarray
+    summary: Summary, counts: np.ndarray, size: int, kept: np.ndarray, *traits: np.ndarray
 ) -> Beliefs:
     trust = np.ones(len(counts), np.float32)
     evidence = Evidence(np.empty(0), trust, 0.25, summary.mean, summary.spread or 1)

@@ -13,9 +13,10 @@ from reelsift.movies.als.loop import alternate
 from reelsift.movies.blocks import Block, History
 from reelsift.movies.exam import Exam
 from reelsift.movies.signals.signal import Brief, interest
+from reelsift.movies.summary import Summary
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings, Summary
+    from reelsift.movies.ratings import Ratings
 
 CONFIDENCE = 2.0
 RECENCIES = (0, 4)  # how much more a user's very latest rating may count
@@ -50,8 +51,17 @@ class Taste:
         if earlier:
             return earlier.suited_to(ratings, brief).trained(ratings, -(-sweeps // 4))
         chosen = ratings.in_one_task(partial(_choose, brief))
-        users = np.zeros((len(ratings.summary.user_counts), chosen.items.shape[1]), np.float32)
-        return replace(chosen, users=users).suited_to(ratings, brief).trained(ratings, sweeps)
+        taste = cls.untrained(ratings.summary, brief, *chosen)
+        return taste.suited_to(ratings, brief).trained(ratings, sweeps)
+
+    @classmethod
+    def untrained(
+        cls, summary: Summary, brief: Brief, ridge: float, recency: float, size: float = 1
+    ) -> Self:
+        settings, rank = brief.settings, brief.settings.taste_rank
+        users = np.zeros((len(summary.user_counts), rank), np.float32)
+        items = random_vectors(len(summary.item_counts), rank, settings.seed, 0.1)
+        return cls(users, items, settings.min_rating, settings.lowest_like, ridge, recency, size)
 
     def suited_to(self, ratings: "Ratings", brief: Brief) -> Self:
         """A ridge competes with the ratings' singular values, which grow slowly with their size."""
@@ -77,43 +87,32 @@ class Taste:
         )
 
 
-def _size(summary: "Summary") -> float:
+def _size(summary: Summary) -> float:
     return max(float(summary.user_counts.sum()) * int(np.count_nonzero(summary.user_counts)), 1)
 
 
-def _noise(summary: "Summary") -> float:
+def _noise(summary: Summary) -> float:
     """About the largest singular value that so many ratings would have by chance."""
     sides = summary.user_counts, summary.item_counts
     return float(sum(np.sqrt(counts[counts > 0].mean()) for counts in sides if counts.any())) or 1
 
 
-def _choose(brief: Brief, ratings: "Ratings") -> Taste:
-    """The recency and ridge with the best nDCG on the held-out ratings of a sample of users."""
-    settings = brief.settings
+def _choose(brief: Brief, ratings: "Ratings") -> tuple[float, float, float]:
+    """The ridge and recency with the best held-out nDCG on a sample of users, and its size."""
+    given = brief.settings.taste_regularisation
     with ratings.sampled(TUNING_RATINGS) as sample:
-        exam = Exam.of(sample, settings.lowest_like)
-        summary = sample.summary
-        untrained = Taste(
-            users=np.zeros((len(summary.user_counts), settings.taste_rank), np.float32),
-            items=random_vectors(len(summary.item_counts), settings.taste_rank, settings.seed, 0.1),
-            min_rating=settings.min_rating,
-            liked_from=settings.lowest_like,
-            ridge=settings.taste_regularisation or 2 * _noise(summary),
-            recency=0,
-            size=_size(summary),
-        )
+        exam, summary = Exam.of(sample, brief.settings.lowest_like), sample.summary
+        guess = given or 2 * _noise(summary)
 
         @cache
         def score(recency: float, step: int) -> float:
-            candidate = replace(
-                untrained, recency=recency, ridge=untrained.ridge * RIDGE_STEP**step
-            )
-            taste = candidate.trained(sample, TUNING_SWEEPS)
+            taste = Taste.untrained(summary, brief, guess * RIDGE_STEP**step, recency)
+            taste = taste.trained(sample, TUNING_SWEEPS)
             return exam.ndcg(taste.viewers(exam.seen), taste.items)
 
-        recency = max(RECENCIES, key=lambda r: score(r, 0)) if len(summary.clock) else 0
-        steps = 0 if settings.taste_regularisation else _peak(partial(score, recency))
-        return replace(untrained, recency=recency, ridge=untrained.ridge * RIDGE_STEP**steps)
+        recency = max(RECENCIES, key=lambda each: score(each, 0)) if len(summary.clock) else 0
+        steps = 0 if given else _peak(partial(score, recency))
+        return guess * RIDGE_STEP**steps, recency, _size(summary)
 
 
 def _peak(score: Callable[[int], float]) -> float:

@@ -41,7 +41,7 @@ class WatchedNext:
         rows, columns = counts**-0.5, counts**-0.25
 
         def multiply(vectors: np.ndarray, backwards: bool) -> np.ndarray:
-            return sum(ratings.over_users(partial(_trails, *scale, backwards, vectors)))
+            return np.sum(ratings.over_users(partial(_trails, *scale, backwards, vectors)), axis=0)
 
         after = earlier.items if earlier else random_vectors(len(counts), RANK, brief.settings.seed)
         for _ in range(1 if earlier else PASSES):
