@@ -38,6 +38,7 @@ x-airflow: &airflow
     AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: /workspace/airflow/compose/passwords.json
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://airflow:${POSTGRES_PASSWORD:?}@postgres:5432/airflow
     AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT: "30"
+    AIRFLOW__WORKERS__MIN_HEARTBEAT_INTERVAL: "2"
   depends_on:
     prepare: { condition: service_completed_successfully }
 

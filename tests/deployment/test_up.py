@@ -34,7 +34,6 @@ from tests.deployment.harness import (
     family,
     has_begun_training,
     history,
-    kill,
     until,
 )
 from tests.driving import as_json, simulated_ratings, write_ratings
@@ -91,7 +90,7 @@ def published(browser, airflow, up, feed):
     """The facts of a good run, triggered through the form."""
     with ui.logged_in(browser, airflow) as page:
         run_id = ui.trigger(page, MOVIES.dag_id, feed)
-    assert airflow.outcome(MOVIES.dag_id, run_id) == "success", history(up.workspace, MOVIES)
+    assert airflow.outcome(MOVIES.dag_id, run_id) == "success"
     return history(up.workspace, MOVIES)[-1]
 
 
@@ -199,7 +198,11 @@ def test_a_message_is_classified_and_written_nowhere(page, up):
 
 def test_a_run_outlives_the_spark_server_and_gives_the_local_metrics(published, airflow, up, local):
     def spark():
-        return [process for process in alive(family(up.process.pid)) if process.name() == "java"]
+        for process in family(up.process.pid):
+            with suppress(psutil.NoSuchProcess):
+                if process.name() == "java":
+                    return process
+        return None
 
     run_id = airflow.trigger(MOVIES.dag_id, source="sample")
     until(
@@ -209,13 +212,13 @@ def test_a_run_outlives_the_spark_server_and_gives_the_local_metrics(published, 
         ),
         "training",
     )
-    [server] = spark()
-    kill([server])
+    server = spark()
+    server.kill()
 
     if airflow.outcome(MOVIES.dag_id, run_id) == "failed":
         assert airflow.outcome(MOVIES.dag_id, airflow.trigger(MOVIES.dag_id)) == "success"
     facts = history(up.workspace, MOVIES)[-1]
-    assert spark() not in ([], [server])
+    assert spark() not in (None, server)
     assert facts["status"] == "held"
     assert facts["metrics"] == close_to(local["movies"]["metrics"])
     assert f"reelsift promote movies {facts['release']}" in airflow.http.get("/reelsift/").text

@@ -33,10 +33,14 @@ def logged_in(browser, airflow):
 
 def open_form(page, dag):
     page.goto(f"/dags/{dag}")
-    page.get_by_role("button", name="Trigger", exact=True).click()
+    page.get_by_role("button", name="Trigger Dag").click()
     form = page.get_by_role("dialog")
     expect(form.locator("#element_source")).to_have_value("sample")
     return form
+
+
+def starts_a_run(response):
+    return response.request.method == "POST" and response.url.endswith("/dagRuns")
 
 
 def trigger(page, dag, source):
@@ -44,7 +48,7 @@ def trigger(page, dag, source):
     form = open_form(page, dag)
     form.locator("#element_source").fill(str(source))
     form.locator("#element_source").blur()
-    with page.expect_response(lambda response: response.request.method == "POST") as posted:
+    with page.expect_response(starts_a_run) as posted:
         form.get_by_role("button", name="Trigger", exact=True).click()
     run = posted.value.json()
     assert run["conf"]["source"] == str(source)

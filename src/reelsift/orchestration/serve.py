@@ -23,6 +23,8 @@ TUNING = {
     "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.3",
     "AIRFLOW__SCHEDULER__ORPHANED_TASKS_CHECK_INTERVAL": "15",
     "AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT": "30",
+    # A worker often notices that its task has ended only at the next heartbeat.
+    "AIRFLOW__WORKERS__MIN_HEARTBEAT_INTERVAL": "2",
     "AIRFLOW__API__AUTO_REFRESH_INTERVAL": "2",
     "AIRFLOW__API__INSTANCE_NAME": "reelsift",
 }
