@@ -17,8 +17,10 @@ import requests
 
 from benchmarks.speed import meter, runs
 from benchmarks.speed.meter import Cost, Failure, metered, row
+from reelsift.pipelines import MOVIES
+from reelsift.runs import Run
+from reelsift.workspace import Workspace
 
-DAG = "movie_recommendations"
 PATIENCE = 1800
 REPEATS = 21
 # The same `up`, with the idle DAG in place of ours.
@@ -30,8 +32,8 @@ IDLE_UP = (
 
 
 class Airflow:
-    def __init__(self, address: str, password: str) -> None:
-        self.address, self.http = address, requests.Session()
+    def __init__(self, address: str, password: str, workspace: Path) -> None:
+        self.address, self.workspace, self.http = address, workspace, requests.Session()
         self.http.trust_env = False
         login = self.call("/auth/token", username="admin", password=password)
         self.http.headers["Authorization"] = f"Bearer {login['access_token']}"
@@ -52,16 +54,21 @@ class Airflow:
             run = quote(self.call(dag_runs, logical_date=None, conf=conf)["dag_run_id"])
             _until(lambda: self.call(f"{dag_runs}/{run}")["end_date"])
         if self.call(f"{dag_runs}/{run}")["state"] != "success":
-            raise Failure(f"The run of {dag} did not end green.")
+            said = [
+                run.summary()["message"] for run in Run.recent(Workspace(self.workspace), MOVIES)
+            ]
+            raise Failure(f"The run of {dag} did not end green. {''.join(said[:1])}")
         return cost
 
 
 def scheduler(size: str) -> Iterator[str]:
     source = str(runs.source(size))
     with _up(runs.warm_workspace()) as (airflow, _):
-        yield row(f"The first DAG run after `up`, {size}", airflow.run(DAG, source=source))
-        ours = airflow.run(DAG, source=source, force=True)
-        tasks = airflow.call(f"/api/v2/dags/{DAG}/tasks")["total_entries"]
+        yield row(
+            f"The first DAG run after `up`, {size}", airflow.run(MOVIES.dag_id, source=source)
+        )
+        ours = airflow.run(MOVIES.dag_id, source=source, force=True)
+        tasks = airflow.call(f"/api/v2/dags/{MOVIES.dag_id}/tasks")["total_entries"]
     idle = {"IDLE_TASKS": str(tasks), "REELSIFT_SPARK_MASTER": "local[*]"}
     with _up(runs.scratch(), (sys.executable, "-c", IDLE_UP), **idle) as (airflow, _):
         peer = airflow.run("idle")
@@ -115,7 +122,7 @@ def _up(
                 found = (re.search(r"password +(\S+)", line) for line in up.stdout or ())
                 if not (password := next(filter(None, found), None)):
                     raise Failure("`up` did not start.")
-                airflow = Airflow(f"http://127.0.0.1:{port}", password[1])
+                airflow = Airflow(f"http://127.0.0.1:{port}", password[1], workspace)
             yield airflow, cost
         finally:
             up.terminate()
