@@ -44,6 +44,12 @@ def test_latest_holds_out_each_users_last_ratings(spark):
     assert found == ["train"] * 7 + ["validation"] + ["test"] * 2 + ["train"]
 
 
+def test_users_with_few_ratings_still_give_one_to_each_part(spark):
+    found = [part for *_, part in parts(spark, [("a", f"{i}", 3.0, i) for i in range(4)], "latest")]
+
+    assert found == ["train", "train", "validation", "test"]
+
+
 def test_time_puts_all_training_before_all_testing_and_counts_cold_users(spark):
     early = [("a", f"{i:02}", 3.0, 946_684_800 + i) for i in range(80)]
     late = [("b", f"{i:02}", 3.0, 1_577_836_800 + i) for i in range(20)]

@@ -34,7 +34,9 @@ def cast(loaded: DataFrame, *, min_rating: float, max_rating: float, max_time: i
         & F.col("rating").between(min_rating, max_rating)
         & F.coalesce("timestamp", F.lit(0)).between(0, max_time)
     )
-    latest_first = Window.partitionBy("user_id", "item_id").orderBy(
+    # Spark sorts quickly as long as the first key settles the order, which the hash does.
+    pair = [F.xxhash64("user_id", "item_id"), "user_id", "item_id"]
+    latest_first = Window.partitionBy(*pair).orderBy(
         sound.desc(), F.desc("timestamp"), F.desc("file"), F.desc("line")
     )
     return typed.withColumn("counts", F.row_number().over(latest_first) == 1)

@@ -80,7 +80,7 @@ class Recommender:
     def similar(self, item: str, n: int, to: str | None = None) -> list[Row]:
         film = self.film(item)
         if to is None:
-            pairs = list(zip(*self.model.similar(film, n), strict=True))
+            pairs = list(zip(*self.model.similar(film, n, ~self.excluded), strict=True))
         else:
             other = self.film(to)
             pairs = [(other, self.model.similarity(film, other))]

@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 PARTS = ("train", "validation", "test")
 TIME_BUCKETS = 1 << 16
+FEWEST_TO_SPARE_ONE = 3  # or users with few ratings would give nothing to tune on
 
 
 def split(ratings: DataFrame, method: str, test_share: float, seed: int) -> DataFrame:
@@ -62,7 +63,8 @@ def _part(position: Column, total: Column, share: float) -> Column:
     """The part of the row at `position`, counted from 1, among `total` rows in order."""
 
     def kept(rows: Column) -> Column:
-        return rows - F.floor(rows * share + 1e-9)  # 0.29 * 100 is a hair under 29
+        held = F.floor(rows * share + 1e-9)  # 0.29 * 100 is a hair under 29
+        return rows - F.greatest(held, (rows >= FEWEST_TO_SPARE_ONE).cast("int"))
 
     return (
         F.when(position > kept(total), "test")
