@@ -51,7 +51,7 @@ def test_an_ambiguous_title_lists_the_candidates():
         find("Sabrina")
 
 
-@pytest.mark.parametrize("query", ["Zardoz", "", "?!"])
+@pytest.mark.parametrize("query", ["Zardoz", "", "?!", "2049"])
 def test_an_unknown_title_is_not_guessed(query):
     with pytest.raises(NotFoundError, match="No film"):
         find(query)

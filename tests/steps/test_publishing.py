@@ -97,6 +97,20 @@ def test_a_slow_run_does_not_replace_one_that_began_later(tmp_path):
     assert [publish(quick)["status"], publish(slow)["status"]] == ["published", "held"]
 
 
+def test_a_release_that_goes_live_meanwhile_is_compared_with_too(tmp_path):
+    publish(drafted(tmp_path))
+    meanwhile, run = [drafted(tmp_path, rows=5000)], drafted(tmp_path)
+    run.note(started="2100-01-01T00:00:00+00:00")
+
+    def arrivals(live):
+        while meanwhile:
+            publish(meanwhile.pop())
+        return {}
+
+    with pytest.raises(ReelsiftError, match="1,000 rows against 5,000"):
+        publishing.publish(run, arrivals)
+
+
 def test_a_damaged_live_release_is_replaced(tmp_path, store):
     publish(drafted(tmp_path))
     (store.live().folder / "model").unlink()

@@ -69,6 +69,18 @@ def test_growth_goes_live_and_scores_the_lists_it_replaces(workspace, tmp_path):
     assert movies.release.id == run.summary()["release"]
 
 
+def test_withdrawn_films_leave_every_list_and_stray_ids_are_named(workspace, tmp_path):
+    movies = api.Movies(workspace)
+    film = movies.recommend("u1")[0]["item_id"]
+    source = write_ratings(tmp_path / "monday.csv", LINES)
+
+    summary = run_movies(workspace, source, exclude=f"{film},f999").summary()
+
+    assert "no film's id: f999." in summary["message"]
+    for user in ("u1", "nobody"):
+        assert film not in [pick["item_id"] for pick in movies.recommend(user, n=90)]
+
+
 def test_a_source_replaced_mid_run_does_not_reach_it(spark, tmp_path):
     source = write_ratings(tmp_path / "ratings.csv", LINES)
     run = run_movies(tmp_path / "workspace", source, until="download")
@@ -95,6 +107,8 @@ def test_a_cleared_task_redoes_what_the_finished_run_shed(spark, tmp_path):
 
 def test_a_run_that_made_its_release_is_not_redone(first_night):
     assert lifecycle.concluded(first_night)
+    with pytest.raises(lifecycle.EndedEarly):
+        lifecycle.repeat_verdict(first_night, "publish")
 
 
 def test_a_pick_that_the_user_has_rated_is_caught(spark, tmp_path):

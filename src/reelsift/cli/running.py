@@ -88,8 +88,9 @@ def _drive(
 
     workspace = Workspace.at(folder).create()
     # Every setting is checked before anything runs, and typed as the trigger form would send it.
+    given = {name for name, value in own.items() if value}
     confs = {
-        name: deployment.resolve(workspace, PIPELINES[name], own).model_dump(include=set(own))
+        name: deployment.resolve(workspace, PIPELINES[name], own).model_dump(include=given)
         for name in names
     }
     _show_progress()

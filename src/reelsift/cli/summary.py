@@ -5,19 +5,9 @@ from typing import Any
 
 from reelsift import api
 from reelsift.cli.output import remark, show_table
+from reelsift.reports.formats import METRICS
 from reelsift.runs import SUCCESSES, Run
 
-METRICS = {
-    "ndcg": "nDCG@10",
-    "precision": "precision",
-    "recall": "recall",
-    "coverage": "coverage",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "f1": "F1",
-    "mcc": "MCC",
-    "ham_blocked": "ham blocked",
-}
 MODELS = {"": "reelsift", "_baseline": "baseline", "_popular": "popular", "_trending": "trending"}
 EXAMPLE_MESSAGES = [
     "Running ten minutes late, order me a coffee",
@@ -53,8 +43,11 @@ def _show_metrics(metrics: dict[str, Any]) -> None:
     models = {end: name for end, name in MODELS.items() if any(k + end in metrics for k in shown)}
     show_table(
         [
-            {"on test rows": METRICS[key]}
-            | {name: metrics.get(key + end) for end, name in models.items()}
+            {"on test rows": METRICS[key].label}
+            | {
+                name: METRICS[key].show(metrics[key + end]) if key + end in metrics else None
+                for end, name in models.items()
+            }
             for key in shown
         ]
     )

@@ -36,8 +36,9 @@ def cast(loaded: DataFrame, *, min_rating: float, max_rating: float, max_time: i
     )
     # Spark sorts quickly as long as the first key settles the order, which the hash does.
     pair = [F.xxhash64("user_id", "item_id"), "user_id", "item_id"]
+    reading_order = [F.length("file"), F.col("file"), F.col("line")]  # part-9, then part-10
     latest_first = Window.partitionBy(*pair).orderBy(
-        sound.desc(), F.desc("timestamp"), F.desc("file"), F.desc("line")
+        sound.desc(), F.desc("timestamp"), *(key.desc() for key in reading_order)
     )
     return typed.withColumn("counts", F.row_number().over(latest_first) == 1)
 

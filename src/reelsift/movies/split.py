@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-PARTS = ("train", "validation", "test")
+from reelsift.movies.layout import PARTS
+
 TIME_BUCKETS = 1 << 16
 FEWEST_TO_SPARE_ONE = 3  # or users with few ratings would give nothing to tune on
 

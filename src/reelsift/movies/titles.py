@@ -50,6 +50,8 @@ def _likeness(query: str, name: str, year: str | None, title: str) -> float:
     aliases = [_plain(alias) for alias in [full, *re.split(r"[()]|a\.k\.a\.", full)]]
     if wanted and wanted in aliases:
         return 100
+    if query.strip().isdigit():  # an id that the release lacks must not find "Apollo 13"
+        return 0
     within = any(f" {wanted} " in f" {alias} " for alias in aliases)
     return max(SURE + 5 if within else 0, *(fuzz.ratio(wanted, alias) for alias in aliases))
 

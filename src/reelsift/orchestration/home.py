@@ -11,6 +11,7 @@ from pathlib import Path
 from reelsift import bundle
 from reelsift.errors import ReelsiftError
 from reelsift.settings.deployment import Deployment
+from reelsift.spark import MASTER_VARIABLE
 from reelsift.workspace import VARIABLE, Workspace
 
 BUNDLE = "reelsift"
@@ -24,7 +25,7 @@ def environment(workspace: Workspace, owner: str) -> dict[str, str]:
         "classpath": "airflow.dag_processing.bundles.local.LocalDagBundle",
         "kwargs": {"path": str(bundle.ROOT)},
     }
-    master = os.environ.get("REELSIFT_SPARK_MASTER") or Deployment.of(workspace).spark.master
+    master = os.environ.get(MASTER_VARIABLE) or Deployment.of(workspace).spark.master
     return {
         VARIABLE: str(workspace.root),
         "AIRFLOW_HOME": str(home),
@@ -37,7 +38,7 @@ def environment(workspace: Workspace, owner: str) -> dict[str, str]:
         "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home / 'airflow.db'}",
         "AIRFLOW__LOGGING__BASE_LOG_FOLDER": str(home / "logs"),
         "AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY": str(home / "logs" / "dags"),
-        **({"REELSIFT_SPARK_MASTER": master} if master else {}),
+        **({MASTER_VARIABLE: master} if master else {}),
     }
 
 

@@ -80,8 +80,9 @@ def resolve(workspace: Workspace, pipeline: Pipeline, own: Mapping[str, Any]) ->
     """A run's settings: its own values over the file's. A blank value counts as not given."""
     model = MODELS[pipeline.name]
     filed = dict(Deployment.of(workspace).table(pipeline).model_extra or {})
-    if "source" in filed and (beside := workspace.root / str(filed["source"])).exists():
-        filed["source"] = str(beside)
+    source = str(filed.get("source", ""))
+    if source and "://" not in source and (workspace.root / source).exists():
+        filed["source"] = str(workspace.root / source)
     given = {
         name: value
         for name, value in own.items()

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from reelsift.releases.store import Store
-from reelsift.runs import Run
+from reelsift.runs import Run, now
 from reelsift.settings import deployment
 from reelsift.settings.pipelines import Settings
 from reelsift.sources import archive, catalogue
@@ -40,6 +40,7 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> None:
     )
     run.note(
         source={name: getattr(fetched, name) for name in ("label", "kind", "sha256", "size")},
+        downloaded=now(),
         sample=fetched.kind == "sample",
         fetched=str(fetched.path.relative_to(run.data)),
     )

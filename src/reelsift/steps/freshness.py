@@ -11,7 +11,7 @@ from reelsift.settings.pipelines import Settings
 def check_source(run: Run, live: Release | None) -> None:
     """The source is as old as the live release's, if it has the same bytes."""
     if not live or live.manifest["source"]["sha256"] != run.facts["source"]["sha256"]:
-        run.note(source={"first_seen": run.facts["started"]})
+        run.note(source={"first_seen": run.facts["downloaded"]})
         return
     first_seen = live.manifest["source"]["first_seen"]
     run.note(source={"first_seen": first_seen})

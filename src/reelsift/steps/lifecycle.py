@@ -85,6 +85,8 @@ def repeat_verdict(run: Run, name: str) -> None:
     progress.info("This run has made its release. Trigger a new run to train again.")
     if run.facts.get("failed_task") == name:
         raise ReelsiftError(run.facts["message"])
+    if name == "publish":  # were it to succeed, Airflow would announce a new release
+        raise EndedEarly(run.facts["status"], run.facts["message"])
 
 
 def reopen(run: Run, earlier: Iterable[tuple[str, Step]]) -> None:

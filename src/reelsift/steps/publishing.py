@@ -1,6 +1,7 @@
 """Seal a run's draft as a release, and make it live unless something speaks against that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
@@ -31,10 +32,7 @@ def publish(run: Run, arrivals: Arrivals, verify: Callable[[Run], None] | None =
     release = release_id(run)
     if verify and release not in store.ids():
         verify(run)
-    live = store.sound_live()
-    if not live or live.id != release:
-        run.note(drift=_compare(run, live, arrivals))
-    with store.lock:
+    with _compared_and_locked(run, store, arrivals):
         status, message = _verdict(run, store, release)
         run.note(status=status, message=message, release=release)
         if release not in store.ids():
@@ -55,6 +53,19 @@ def release_id(run: Run) -> str:
     mark = "-simulated" if run.facts["sample"] else ""
     began = datetime.fromisoformat(run.facts["started"])
     return f"{began:%Y%m%d-%H%M%S}-{began.microsecond // 1000:03}{run.name[-3:]}{mark}"
+
+
+@contextmanager
+def _compared_and_locked(run: Run, store: Store, arrivals: Arrivals) -> Iterator[None]:
+    """Comparing is too slow to keep a rollback waiting, so do it again if the pointer moved."""
+    while True:
+        live = store.pointer().release
+        if live != release_id(run):
+            run.note(drift=_compare(run, store.sound_live(), arrivals))
+        with store.lock:
+            if store.pointer().release == live:
+                yield
+                return
 
 
 def _compare(run: Run, live: Release | None, arrivals: Arrivals) -> dict[str, Any]:
@@ -85,6 +96,7 @@ def _verdict(run: Run, store: Store, release: str) -> tuple[str, str]:
     if alarms:
         return "refused", " ".join([*alarms, f"Check the feed, or accept the change: {promote}"])
     remarks = [each["sentence"] for each in facts.get("gate", []) if each["verdict"] == "too few"]
+    remarks += facts.get("remarks", [])
     if set_aside := facts.get("set_aside"):
         remarks.append(f"Rows set aside: {set_aside:,}, listed in {run.rejected}.")
     if facts["drift"]["skipped"] and store.pointer().release:

@@ -64,7 +64,7 @@ def valid_ratings(run: Run) -> DataFrame:
 def _bounds(run: Run) -> dict:
     settings = run.settings(MovieSettings)
     # A day's grace, for times written in a zone ahead of UTC.
-    tomorrow = datetime.fromisoformat(run.facts["started"]) + timedelta(days=1)
+    tomorrow = datetime.fromisoformat(run.facts["downloaded"]) + timedelta(days=1)
     return {
         "min_rating": settings.min_rating,
         "max_rating": settings.max_rating,

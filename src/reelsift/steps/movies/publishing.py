@@ -3,6 +3,7 @@
 from pyspark.sql import functions as F
 
 from reelsift.movies import arrivals, cast
+from reelsift.movies.model import Model
 from reelsift.releases.release import Release
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
@@ -36,4 +37,10 @@ def publish(run: Run) -> None:
             run.note(since_live={"release": live.id, **fared})
         return cast.histogram(new, min_rating=settings.min_rating, max_rating=settings.max_rating)
 
-    publishing.publish(run, new_ratings, models.verify)
+    def verify(run: Run) -> None:
+        models.verify(run)
+        found = Model.open(run.draft).items.find(settings.exclude)
+        if strays := [id for id, film in zip(settings.exclude, found, strict=True) if film < 0]:
+            run.note(remarks=[f"In `exclude`, these are no film's id: {', '.join(strays)}."])
+
+    publishing.publish(run, new_ratings, verify)
