@@ -92,6 +92,13 @@ def test_someone_new_gets_more_of_what_they_liked(model, ratings, genre):
     assert (picks.stars > 3.5).all()
 
 
+def test_ratings_are_found_by_their_pair(model):
+    user, film, rating, *_ = fans()[-1]
+    users, films = model.users.find([user, user, "new"]), model.items.find([film, "new", film])
+
+    assert model.rating_of(users, films) == pytest.approx([rating, np.nan, np.nan], nan_ok=True)
+
+
 def test_of_a_newcomers_two_ratings_of_a_film_the_latest_counts(model):
     viewer = model.newcomer([3, 5, 3, UNKNOWN], [1, 2, 4, 5], [30, 20, 10, 40])
 
@@ -149,6 +156,17 @@ def test_another_scale_gives_the_same_model(made, tmp_path):
 
     assert metrics["rmse"] == pytest.approx(20 * made[2]["rmse"], rel=0.01)
     assert metrics["ndcg"] == pytest.approx(made[2]["ndcg"], rel=0.01)
+
+
+def test_the_short_cuts_for_large_data_give_about_the_same_model(made, tmp_path, monkeypatch):
+    monkeypatch.setattr("reelsift.movies.ratings.LARGE", 0)
+    monkeypatch.setattr("reelsift.movies.signals.taste.TUNING_RATINGS", 2500)
+
+    folder, metrics, _ = release(lay_out(tmp_path, fans(), traits=traits), SETTINGS)
+
+    assert Model.open(folder).blend.stars.items.shape == (90, 16 + 1)
+    assert metrics["rmse"] < made[2]["rmse"] + 0.05
+    assert metrics["ndcg"] > 0.85 * made[2]["ndcg"]
 
 
 def test_queries_load_nothing_heavy(made):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,20 @@ class Block:
     def span(self, place: int | np.integer) -> slice:
         return slice(self.starts[place], self.starts[place + 1])
 
+    def rating_of(self, places: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """For each row's place and index of the other side: the rating, or NaN if there is none."""
+        known, ratings = self._by_pair
+        asked = pairs(places, others)
+        at = known.searchsorted(asked)
+        return np.where(known[at] == asked, ratings[at], np.nan)
+
+    @cached_property
+    def _by_pair(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sorted, and closed by a pair beyond all others, so that every search lands on one."""
+        known = np.append(pairs(self.owners, self.others), np.iinfo(np.int64).max)
+        order = known.argsort()
+        return known[order], np.append(self.ratings, np.float32(np.nan))[order]
+
 
 @dataclass(frozen=True)
 class History(Block):
@@ -59,10 +74,10 @@ class History(Block):
         return cls(
             rows=np.asarray(users, np.int32),
             starts=starts,
-            others=np.asarray(items, np.int32),
-            ratings=np.asarray(ratings, np.float32),
+            others=np.ascontiguousarray(items, np.int32),
+            ratings=np.ascontiguousarray(ratings, np.float32),
             later=later,
-            times=np.asarray(times, np.float64),
+            times=np.ascontiguousarray(times, np.float64),
         )
 
     @classmethod

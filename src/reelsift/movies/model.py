@@ -1,5 +1,6 @@
 """A release's model, as queries read it: memory-mapped, with neither Spark nor pandas."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from reelsift.movies import arrays
 from reelsift.movies.blend import Blend
-from reelsift.movies.blocks import History, pairs
+from reelsift.movies.blocks import History
 from reelsift.movies.ids import UNKNOWN, Ids
 from reelsift.movies.ranking import NONE
+from reelsift.movies.signals import alike
 
 Viewer = History  # of one user
-WELL_KNOWN = 10  # ratings
 
 
 @dataclass(frozen=True)
@@ -96,16 +97,19 @@ class Model:
 
     def rating_of(self, users: ArrayLike, items: ArrayLike) -> np.ndarray:
         """The rating that the model was trained on for each pair, else NaN."""
-        known, ratings = self._by_pair
-        asked = pairs(np.asarray(users), np.asarray(items))
-        at = known.searchsorted(asked).clip(max=len(known) - 1)
-        return np.where(known[at] == asked, ratings[at], np.nan)
+        users, items = np.asarray(users), np.asarray(items)
+        ratings = np.full(len(users), np.nan, np.float32)
+        for block, at, places in self._by_block(users):
+            ratings[at] = block.rating_of(places, items[at])
+        return ratings
 
-    @cached_property
-    def _by_pair(self) -> tuple[np.ndarray, np.ndarray]:
-        known = np.concatenate([pairs(h.rows[h.owners], h.others) for h in self.histories])
-        order = known.argsort()
-        return known[order], np.concatenate([h.ratings for h in self.histories])[order]
+    def _by_block(self, users: np.ndarray) -> Iterator[tuple[History, np.ndarray, np.ndarray]]:
+        """Each block that holds some of the users, which of them, and their places in it."""
+        firsts = [UNKNOWN, *self.outline.user_cuts[:-1]]
+        for first, block in zip(firsts, [self.stranger(), *self.histories], strict=True):
+            at = np.flatnonzero((users >= first) & (users < first + len(block)))
+            if len(at):
+                yield block, at, users[at] - first
 
     def stars(
         self, users: ArrayLike, items: ArrayLike, times: ArrayLike | None = None
@@ -114,16 +118,15 @@ class Model:
         users, items = np.asarray(users, int), np.asarray(items, int)
         times = np.full(len(users), np.nan) if times is None else np.asarray(times, float)
         stars = np.empty(len(users))
-        firsts = [UNKNOWN, *self.outline.user_cuts[:-1]]
-        for first, block in zip(firsts, [self.stranger(), *self.histories], strict=True):
-            at = np.flatnonzero((users >= first) & (users < first + len(block)))
-            asked, places = np.unique(users[at] - first, return_inverse=True)
+        for block, at, places in self._by_block(users):
+            asked, places = np.unique(places, return_inverse=True)
             stars[at] = self.blend.stars.predict(block.take(asked), places, items[at], times[at])
         return stars.clip(self.min_rating, self.max_rating)
 
     def picks(self, viewers: History, n: int, allowed: np.ndarray | None = None) -> Picks:
         """The n best films that are allowed and unrated, for one viewer or a block of users."""
-        lists = self.blend.lists(viewers, n, allowed)
+        blend = self._for_newcomers if viewers.is_new else self.blend
+        lists = blend.lists(viewers, n, allowed)
         real = lists != NONE
         stars = self.blend.stars.predict(viewers, np.nonzero(real)[0], lists[real])
         return Picks(
@@ -133,6 +136,12 @@ class Model:
             personal=bool(viewers.counts.all()),
             counts=real.sum(axis=1),
         )
+
+    @cached_property
+    def _for_newcomers(self) -> Blend:
+        outline, blend = self.outline, self.blend
+        signal = alike.Alike(outline.likeness, outline.item_counts, outline.liked_from)
+        return Blend(blend.signals | {"alike": signal}, blend.weights | {"alike": alike.WEIGHT})
 
     def _reasons(self, viewers: History, lists: np.ndarray) -> np.ndarray:
         """Someone who liked nothing is reminded of what they minded least."""
@@ -156,7 +165,7 @@ class Model:
         counts = self.outline.item_counts
         others = np.arange(len(counts)) != item
         others = np.flatnonzero(others if allowed is None else others & allowed)
-        is_obscure = counts[others] < max(WELL_KNOWN, counts[item] / 50)
+        is_obscure = counts[others] < max(alike.WELL_KNOWN, counts[item] / 50)
         chosen = others[np.argsort(3 * is_obscure - cosines[others], kind="stable")[:n]]
         nearest = chosen[np.argsort(-cosines[chosen], kind="stable")]
         return nearest, cosines[nearest]

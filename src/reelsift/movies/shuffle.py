@@ -17,16 +17,8 @@ from reelsift.movies.layout import PARTS, Layout
 from reelsift.movies.ratings import LARGE, cuts, work
 
 BLOCK_SIZE = 6_000_000
-ROW = np.dtype(
-    [
-        ("user", "i4"),
-        ("item", "i4"),
-        ("rating", "f4"),
-        ("part", "i4"),
-        ("time", "f8"),
-        ("tie", "i8"),
-    ]
-)
+NUMBERS = {"rating": "f4", "part": "i4", "timestamp": "f8", "tie": "i8"}
+ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])
 
 
 def into_blocks(
@@ -37,14 +29,14 @@ def into_blocks(
     by_user = split.groupBy("user_id").count().toArrow().sort_by("user_id")
     films = split.select("item_id").union(titled.select("item_id")).distinct().toArrow()
     counts = by_user["count"].to_numpy()
-    blocks = blocks or (_blocks_for(work(counts), cores))
+    blocks = blocks or _blocks_for(work(counts), cores)
     users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(films["item_id"].to_pylist())
     layout.start(users, items, cuts(counts, blocks))
 
     numbered = split.withColumn("part", F.array_position(F.lit(list(PARTS)), F.col("part")) - 1)
     # As in MLlib, ratings cross the shuffle packed in parcels, not row by row.
     parcels = numbered.mapInArrow(partial(_pack, layout), "block int, parcel binary")
-    gathered = parcels.coalesce(1) if blocks == 1 else parcels.repartitionById(blocks, "block")
+    gathered = parcels.repartitionById(blocks, "block")
     gathered.mapInArrow(partial(_unpack, layout), "block int").collect()
 
 
@@ -58,13 +50,8 @@ def _pack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Reco
         rows = np.empty(len(batch), ROW)
         rows["user"] = pc.index_in(batch["user_id"], users)
         rows["item"] = pc.index_in(batch["item_id"], items)
-        for name, column in {
-            "rating": "rating",
-            "part": "part",
-            "time": "timestamp",
-            "tie": "tie",
-        }.items():
-            rows[name] = batch[column].to_numpy()
+        for name in NUMBERS:
+            rows[name] = batch[name].to_numpy()
         block_of = user_cuts.searchsorted(rows["user"], "right") - 1
         # Empty parcels too, so that a block is stored even if it has no users.
         blocks = np.arange(len(user_cuts) - 1, dtype=np.int32)
@@ -80,18 +67,23 @@ def _merged(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 def _unpack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    parcels = bytearray()
+    """Each task gets the parcels of one block."""
+    packed = bytearray()
     for batch in batches:
         block = batch["block"][0].as_py()
         for parcel in batch["parcel"]:
-            parcels += parcel.as_buffer()
-    rows = np.frombuffer(parcels, ROW)
-    keys = pa.table(
-        {"user": rows["user"], "time": np.nan_to_num(rows["time"], nan=-np.inf), "tie": rows["tie"]}
-    )
-    rows = rows[pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names]).to_numpy()]
-    first, end = layout.user_cuts[block : block + 2]
-    counts = np.bincount(rows["user"] - first, minlength=end - first)
-    history = History.of(np.arange(first, end), counts, rows["item"], rows["rating"], rows["time"])
+            packed += parcel.as_buffer()
+    rows = _in_order(np.frombuffer(packed, ROW))
+    users = np.arange(*layout.user_cuts[block : block + 2])
+    counts = np.diff(rows["user"].searchsorted(users, "right"), prepend=0)
+    history = History.of(users, counts, rows["item"], rows["rating"], rows["timestamp"])
     layout.store(block, history, rows["part"])
-    yield pa.record_batch({"block": pa.array([block], pa.int32())})
+    yield from ()
+
+
+def _in_order(rows: np.ndarray) -> np.ndarray:
+    """As the split orders them: by time, with none counting as the oldest, and then by `tie`."""
+    times = np.nan_to_num(rows["timestamp"], nan=-np.inf)
+    keys = pa.table({"user": rows["user"], "time": times, "tie": rows["tie"]})
+    order = pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names])
+    return rows.take(order.to_numpy().astype(np.int64))

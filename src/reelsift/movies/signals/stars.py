@@ -48,9 +48,8 @@ class Stars:
     def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
         summary, settings = ratings.summary, brief.settings
         # A head start saves time, but factors that faded on fewer ratings do not grow back.
-        is_large = ratings.is_large
-        earlier = earlier if is_large else None
-        rank = settings.stars_rank or (RANK_WHEN_LARGE if is_large else RANK)
+        earlier = earlier if ratings.is_large else None
+        rank = settings.stars_rank or (_affordable_rank(summary) if ratings.is_large else RANK)
         size = len(earlier.item_precision) if earlier else rank + 1
         sweeps = settings.stars_iterations or ratings.sweeps(24)
 
@@ -154,6 +153,11 @@ class Stars:
     @cached_property
     def _company(self) -> np.ndarray:
         return np.vstack([unit(self.basis), np.zeros_like(self.basis[:1])])
+
+
+def _affordable_rank(summary: Summary) -> int:
+    """Memory grows with its square, and users with a few ratings each have no use for many."""
+    return int(np.clip(2 * summary.user_counts.mean(), 4, RANK_WHEN_LARGE))
 
 
 def _side(
