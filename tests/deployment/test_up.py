@@ -13,6 +13,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import grpc
 import httpx
 import psutil
 import psycopg
@@ -92,6 +93,14 @@ def published(browser, airflow, up, feed):
         run_id = ui.trigger(page, MOVIES.dag_id, feed)
     assert airflow.outcome(MOVIES.dag_id, run_id) == "success"
     return history(up.workspace, MOVIES)[-1]
+
+
+def spark_server(up):
+    for process in family(up.process.pid):
+        with suppress(psutil.NoSuchProcess):
+            if process.name() == "java":
+                return process
+    return None
 
 
 def everything_written(up):
@@ -197,13 +206,6 @@ def test_a_message_is_classified_and_written_nowhere(page, up):
 
 
 def test_a_run_outlives_the_spark_server_and_gives_the_local_metrics(published, airflow, up, local):
-    def spark():
-        for process in family(up.process.pid):
-            with suppress(psutil.NoSuchProcess):
-                if process.name() == "java":
-                    return process
-        return None
-
     run_id = airflow.trigger(MOVIES.dag_id, source="sample")
     until(
         lambda: (
@@ -212,13 +214,13 @@ def test_a_run_outlives_the_spark_server_and_gives_the_local_metrics(published, 
         ),
         "training",
     )
-    server = spark()
+    server = spark_server(up)
     server.kill()
 
     if airflow.outcome(MOVIES.dag_id, run_id) == "failed":
         assert airflow.outcome(MOVIES.dag_id, airflow.trigger(MOVIES.dag_id)) == "success"
     facts = history(up.workspace, MOVIES)[-1]
-    assert spark() not in (None, server)
+    assert spark_server(up) not in (None, server)
     assert facts["status"] == "held"
     assert facts["metrics"] == close_to(local["movies"]["metrics"])
     assert f"reelsift promote movies {facts['release']}" in airflow.http.get("/reelsift/").text
@@ -250,6 +252,14 @@ def test_every_route_refuses_a_stranger(airflow, up, headers):
 
     assert "/api/recommend/{user}" in statuses
     assert {path: status for path, status in statuses.items() if status not in (401, 403)} == {}
+
+
+def test_spark_refuses_a_client_without_its_token(published, up):
+    port = re.search(r"binding\.port=(\d+)", " ".join(spark_server(up).cmdline()))[1]
+    with grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.enable_http_proxy", 0)]) as channel:
+        ask = channel.unary_unary("/spark.connect.SparkConnectService/Config")
+        with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
+            ask(b"", timeout=PATIENCE, wait_for_ready=True)
 
 
 def test_everything_listens_on_loopback(published, up):
