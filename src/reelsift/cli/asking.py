@@ -113,7 +113,7 @@ def export(
 
 
 def _legible(verdict: api.Row) -> api.Row:
-    row = verdict | {"text": clipped(verdict["text"])}
+    row: api.Row = verdict | {"text": clipped(verdict["text"])}
     if "fragments" in row:
         row["fragments"] = ", ".join(
             f"{each['fragment']!r} {each['weight']:+.2f}" for each in row["fragments"]

@@ -1,6 +1,6 @@
 """The ratings that have arrived since a release, and how its lists fared against them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from reelsift.movies.queries import Recommender
 
 MOST_USERS = 2000
 
-Batches = Iterator[pa.RecordBatch]
+Batches = Iterable[pa.RecordBatch]
 
 
 def unknown_to(release: Path, ratings: DataFrame) -> DataFrame:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Row, Window
 from pyspark.sql import functions as F
 
 # Up to this many distinct ratings are counted one by one; a finer scale is binned.
@@ -35,7 +35,7 @@ def cast(loaded: DataFrame, *, min_rating: float, max_rating: float, max_time: i
         & F.coalesce("timestamp", F.lit(0)).between(0, max_time)
     )
     # Spark sorts quickly as long as the first key settles the order, which the hash does.
-    pair = [F.xxhash64("user_id", "item_id"), "user_id", "item_id"]
+    pair: list[Column | str] = [F.xxhash64("user_id", "item_id"), "user_id", "item_id"]
     reading_order = [F.length("file"), F.col("file"), F.col("line")]  # part-9, then part-10
     latest_first = Window.partitionBy(*pair).orderBy(
         sound.desc(), F.desc("timestamp"), *(key.desc() for key in reading_order)
@@ -82,7 +82,7 @@ def describe(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dic
 def histogram(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dict[str, int]:
     """How often each rating occurs; on a fine scale, each twentieth of the range."""
 
-    def tally(bar: Any) -> list[Any]:
+    def tally(bar: Column) -> list[Row]:
         bars = ratings.groupBy(bar.alias("bar")).count()
         return bars.orderBy("bar").limit(MOST_BARS + 1).collect()
 

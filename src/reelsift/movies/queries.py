@@ -101,7 +101,7 @@ class Recommender:
             return int(film)
         from reelsift.movies import titles
 
-        return titles.find(id_or_title, *self._searchable, self._counts)
+        return titles.find(id_or_title, *self._searchable)
 
     def _to_exclude(self, names: str) -> list[int]:
         """One id or title, or several ids with commas between."""
@@ -109,8 +109,7 @@ class Recommender:
         return list(films) if (films >= 0).all() else [self.film(names)]
 
     def _named(self, film: int) -> Row:
-        item_id, title = (self._films[column][int(film)].as_py() for column in ("item_id", "title"))
-        return {"item_id": item_id, "title": title or item_id}
+        return {column: self._films[column][int(film)].as_py() for column in ("item_id", "title")}
 
     def _in_genre(self, genre: str) -> np.ndarray:
         if (films := self._genres.get(genre.casefold())) is None:
@@ -128,9 +127,8 @@ class Recommender:
         return by_genre
 
     @cached_property
-    def _searchable(self) -> tuple[list[str], list[str]]:
-        titles = [title or "" for title in self._films["title"].to_pylist()]
-        return titles, self._films["item_id"].to_pylist()
+    def _searchable(self) -> list[list]:
+        return [self._films[column].to_pylist() for column in ("title", "item_id", "ratings")]
 
     @cached_property
     def excluded(self) -> np.ndarray:

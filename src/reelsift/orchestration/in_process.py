@@ -67,7 +67,7 @@ def _load(pipeline: Pipeline) -> Any:
     bag = BundleDagBag(file, bundle_path=bundle.ROOT, bundle_name=home.BUNDLE)
     if bag.import_errors:
         raise ImportError("\n".join(bag.import_errors.values()))
-    dag = bag.dags[pipeline.dag_id]
+    dag: Any = bag.dags[pipeline.dag_id]
     for task in dag.tasks:
         task.on_failure_callback = task.on_skipped_callback = [_skip_to_teardown]
     return dag

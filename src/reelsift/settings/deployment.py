@@ -41,7 +41,7 @@ class SparkTable(_Table):
 
 
 class ExportTable(_Table):
-    url: str | None = Field(None, repr=False)
+    url: str | None = Field(default=None, repr=False)
     table: str = "recommendations"
 
 

@@ -23,7 +23,7 @@ from reelsift.files import read_json
 from reelsift.validation import wording
 
 # Counts only: it keeps users' values out of Data Docs, and spares Spark a job for each rule.
-COUNTS_ONLY = {"result_format": "BASIC", "partial_unexpected_count": 0}
+COUNTS_ONLY: Any = {"result_format": "BASIC", "partial_unexpected_count": 0}
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def cast(run: Run) -> None:
 
 def validate_values(run: Run) -> None:
     settings, table = run.settings(MovieSettings), tables.read(run, "cast")
-    as_written = [
+    as_written: checks.Shown = [
         "user_id",
         "item_id",
         F.col("written_rating").alias("rating"),
