@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 import sqlalchemy as sa
 
-from reelsift.errors import ReelsiftError, TransientError, UsageError
+from reelsift.errors import ReelsiftError, UsageError
 from reelsift.exports import export, shown
 from tests.postgres import postgres  # noqa: F401
 
@@ -122,21 +122,20 @@ def test_grants_survive_in_a_schema_of_the_users_choice(postgres):  # noqa: F811
 
 
 @pytest.mark.slow
-def test_a_wrong_password_is_not_shown_or_retried(postgres):  # noqa: F811
+def test_a_wrong_password_is_not_shown(postgres):  # noqa: F811
     wrong = postgres.replace("reelsift:", "reelsift:wrong")
 
     with pytest.raises(ReelsiftError, match="authentication failed") as caught:
         export(lists("new").to_reader(), wrong)
 
-    assert not isinstance(caught.value, TransientError)
     assert sa.make_url(postgres).password not in "".join(traceback.format_exception(caught.value))
 
 
 @pytest.mark.parametrize(
     ("target", "kind"),
     [
-        ("postgresql://ann:hunter2@127.0.0.1:{port}/shop", TransientError),
-        ("postgresql://ann@127.0.0.1:{port}/shop?password=hunter2", TransientError),
+        ("postgresql://ann:hunter2@127.0.0.1:{port}/shop", ReelsiftError),
+        ("postgresql://ann@127.0.0.1:{port}/shop?password=hunter2", ReelsiftError),
         ("postgresql://ann:x@hunter2@127.0.0.1:{port}/shop", UsageError),
         ("postgresql://ann:hunter2/shop", UsageError),
         ("nosuchsql://ann:hunter2@127.0.0.1:{port}/shop", UsageError),

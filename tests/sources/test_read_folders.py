@@ -31,6 +31,7 @@ CLUTTER = {
     "u.genre": "unknown|0\nAction|1\n",
     "u.info": "943 users\n1682 items\n",
     "links.csv": "movieId,imdbId,tmdbId\n7,0114709,862\n",
+    "tags.csv": "userId,movieId,tag,timestamp\n1,7,funny,1215184630\n",
     "tags.dat": "1::7::Very funny::1215184630\n",
     "genome-tags.csv": "tagId,tag\n7,Time travel\n",
     "poster.png": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
@@ -160,3 +161,29 @@ def test_real_million_ratings(load_ratings, real_data):
 
     assert len(table) == table["fault"].null_count == table["line"][-1].as_py() == 1_000_209
     assert (len(table["user_id"].unique()), len(table["item_id"].unique())) == (6040, 3706)
+
+
+@pytest.mark.parametrize("header", ["user,item,ratng", "usr,item,rating"])
+def test_a_part_with_a_misspelt_header_is_an_error(load_ratings, header):
+    with pytest.raises(InvalidDataError, match=r"feb\.csv has no"):
+        load_ratings({"jan.csv": "user,item,rating\n1,7,4\n", "feb.csv": f"{header}\n2,7,4\n"})
+
+
+def test_a_part_of_the_messages_with_a_misspelt_header_is_an_error(load_messages):
+    with pytest.raises(InvalidDataError, match=r"feb\.csv has no label"):
+        load_messages({"jan.csv": "label,text\nham,Hi\n", "feb.csv": "lable,text\nspam,Win\n"})
+
+
+def test_only_documents_are_left_out_unlisted(load_ratings):
+    files = {"jan.csv": "1,7,4\n", "licensed.csv": "2,7,4\n", "feb.csv": "", "LICENSE": "1 2 3\n"}
+
+    loaded = load_ratings(files).loaded
+
+    assert (loaded.files, loaded.notes[-1]) == (["jan.csv", "licensed.csv"], "Did not use feb.csv.")
+
+
+def test_a_part_with_a_bad_byte_is_an_error(load_ratings):
+    damaged = "user,item,rating\nZoë,7,4\n".encode() + b"Zo\xeb,8,4\n"
+
+    with pytest.raises(InvalidDataError, match=r"Line 3 of feb\.csv"):
+        load_ratings({"jan.csv": "user,item,rating\n1,7,4\n", "feb.csv": damaged})

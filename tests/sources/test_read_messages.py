@@ -115,3 +115,43 @@ def test_real_kaggle_edition_is_rejoined(load_messages, real_data):
     assert [text.rstrip(",") for text in result.column("text")] == [
         ",".join(row[1:]).rstrip(",") for row in rows
     ]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["see you soon", "message", "win cash now"],
+        ["1 new voicemail waiting", "1 more chance to win"],
+        ["Hi, are you in?", "OK, see you at 5"],
+        ["Hi, you", "Sure, text", "Bye, then"],
+        ["Text, call or write", "see you soon, ok", "win cash now"],
+        ['"Hi" she said', '"Free', 'entry" now'],
+        ["Hi,you"],
+    ],
+)
+def test_lines_that_show_no_table_are_whole_messages(save, lines):
+    assert messages.read_texts(save("\n".join(lines)))["text"].to_pylist() == lines
+
+
+@pytest.mark.parametrize(
+    ("first", "rows", "columns"),
+    [
+        ("?,my PIN is four two", 3, ["column 1", "column 2"]),
+        ("y,secret", 2, ["column 1", "column 2"]),
+        ("y,Body", 2, ["column 1", "Body"]),
+    ],
+)
+def test_only_a_known_name_is_reported_as_a_header(load_messages, first, rows, columns):
+    loaded = load_messages(f"{first}\n0,Hi\n1,Win\n", label_column=1, text_column=2).loaded
+
+    assert (loaded.rows, list(loaded.columns.values())) == (rows, columns)
+
+
+@pytest.mark.parametrize("content", [",my PIN\nham,Hi\nspam,Win\n", "my PIN,\nHi,ham\nWin,spam\n"])
+def test_a_first_message_without_a_label_is_no_title(load_messages, content):
+    assert load_messages(content).rows("label", "text")[0] == (None, "my PIN")
+
+
+def test_email_is_the_last_choice_for_the_text(load_messages):
+    assert load_messages("email,comment,label\na@b.c,Win,spam\n").column("text") == ["Win"]
+    assert load_messages("email,label\nWin,spam\n").column("text") == ["Win"]

@@ -114,6 +114,11 @@ def test_bytes_of_another_encoding_are_refused_by_line(load_ratings, small_block
         load_ratings("Zoë,2,3\n".encode() * 200 + "Zoë,2,3\n".encode("cp1252"))
 
 
+def test_one_bad_byte_does_not_turn_utf_8_into_windows_1252(load_ratings):
+    with pytest.raises(InvalidDataError, match=r"Line 3 .* not valid utf_8"):
+        load_ratings("Zoë,2,3\n".encode() * 2 + b"Zo\xeb,2,3\n")
+
+
 def test_the_encoding_can_be_set(load_ratings):
     assert load_ratings("Юля,2,3".encode("cp1251"), encoding="cp1251").column("user_id") == ["Юля"]
     with pytest.raises(InvalidDataError, match="set `encoding`"):
@@ -229,6 +234,8 @@ def test_ones_own_ratings(save, content, expected):
         (ratings.read_pairs, "user,item\n1,2,3\n", "Line 2 .* 3 fields, not 2"),
         (ratings.read_pairs, "user,item,time\n1,2,soon\n", "Line 2 .* timestamp 'soon'"),
         (ratings.read_pairs, "user,thing\nann,up\n", "no item_id column"),
+        (ratings.read_pairs, "who,what\n1,2\n", "no user_id column"),
+        (ratings.read_pairs, "who,what\nu1,f1\nu2,f2\n", "no user_id column"),
     ],
 )
 def test_a_query_refuses_a_bad_row(save, read, content, message):

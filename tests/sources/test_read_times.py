@@ -93,3 +93,14 @@ def test_any_moment_survives_being_spelt(read, moments, pattern):
     expected = [str(int(moment.replace(tzinfo=UTC).timestamp() // 1)) for moment in moments]
 
     assert read(*(m.strftime(pattern) for m in moments), date_order="day_first") == expected
+
+
+def test_the_whole_column_decides_whether_numbers_are_days(read, small_blocks):
+    counts = [str(count) for count in range(1000, 100_000, 500)]
+
+    assert read(*counts) == counts
+    assert read(*["45322"] * 100, "0") == [MIDNIGHT] * 100 + ["0"]
+
+
+def test_twelve_digits_may_be_a_date_to_the_minute(read):
+    assert read("202401311405", "964982703000") == [str(int(MOMENT) - 9), "964982703"]

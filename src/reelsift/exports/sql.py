@@ -8,7 +8,7 @@ import pyarrow.csv
 import sqlalchemy as sa
 from psycopg.sql import SQL, Identifier
 
-from reelsift.errors import ReelsiftError, TransientError, UsageError
+from reelsift.errors import ReelsiftError, UsageError
 from reelsift.exports import shown
 
 COLUMN_TYPES = (
@@ -103,8 +103,7 @@ def _insert(connection: sa.Connection, table: sa.Table, batches: pa.RecordBatchR
 
 def _in_words(error: Exception, target: str, table: str) -> ReelsiftError:
     reason = shown(str(error).partition("\n")[0].rstrip("."))
-    may_pass = isinstance(error, psycopg.OperationalError) and "FATAL" not in reason
-    return (TransientError if may_pass else ReelsiftError)(
+    return ReelsiftError(
         f"Cannot export to the table {table} at {shown(target)}: {reason}. Its rows are as they "
         "were. Check the URL, the user's rights and the table's columns."
     )

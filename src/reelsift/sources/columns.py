@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from reelsift.errors import InvalidDataError
@@ -29,6 +29,9 @@ class Role:
         names = [key(self.chosen)] if self.chosen else self.usual.split()
         return next((keys.index(name) for name in names if name in keys), None)
 
+    def answers_to(self, name: str) -> bool:
+        return key(name) in self.usual.split() or (self.find([name]) is not None)
+
     @property
     def position(self) -> int | None:
         number = re.fullmatch(r"[1-9]\d*", self.chosen or "")
@@ -50,6 +53,11 @@ class Shape:
     private: bool = False  # a row taken for a header may be a message, so never quote one
     remedy: str = ""
 
+    @property
+    def may_be_lines(self) -> bool:
+        """Only the text is needed, so the file may be no table at all."""
+        return [role.name for role in self.roles if role.needed] == [self.free_text]
+
     def named(self, header: Sequence[str]) -> Positions:
         """The roles that a header names. No column serves two."""
         found: Positions = {}
@@ -70,6 +78,21 @@ class Shape:
 
     def missing(self, found: Positions) -> list[Role]:
         return [role for role in self.roles if role.needed and role.name not in found]
+
+    def pinned(self, name: str, at: int) -> "Shape":
+        """This shape with one role given by position, whatever heads that column."""
+        roles = (replace(r, chosen=str(at + 1)) if r.name == name else r for r in self.roles)
+        return replace(self, roles=tuple(roles))
+
+    def shown(self, positions: Positions, header: Sequence[str] | None) -> dict[str, str]:
+        """What a report calls the column of each role."""
+        roles = {role.name: role for role in self.roles}
+        return {
+            name: header[at].strip()
+            if header and (not self.private or roles[name].answers_to(header[at]))
+            else f"column {at + 1}"
+            for name, at in positions.items()
+        }
 
     def complaint(self, file: str, header: Sequence[str]) -> InvalidDataError:
         found = self.numbered(self.named(header), len(header))
@@ -102,9 +125,3 @@ def column(rows: Rows, at: int) -> list[str]:
 def mostly(test: Callable[[str], object], values: Iterable[str]) -> bool:
     passed = [bool(test(value)) for value in values]
     return 2 * sum(passed) > len(passed)
-
-
-def shown(positions: Mapping[str, int], header: Sequence[str] | None) -> dict[str, str]:
-    return {
-        role: header[at].strip() if header else f"column {at + 1}" for role, at in positions.items()
-    }

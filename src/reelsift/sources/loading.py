@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,16 @@ import pyarrow.parquet as pq
 
 from reelsift.errors import InvalidDataError, ReelsiftError
 from reelsift.files import replacing
-from reelsift.sources import columns, folders
+from reelsift.sources import folders
 from reelsift.sources.columns import Shape
 from reelsift.sources.parquet_table import ParquetTable
 from reelsift.sources.table import Table
 from reelsift.sources.text_table import TextTable
 
 ROW_GROUP_BYTES = 16 << 20  # Spark gives a task whole row groups
-DOCUMENT = re.compile(r"readme|licen[cs]e|.*\.(md|html?|pdf|sh|pl|py)$", re.IGNORECASE)
+DOCUMENT = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|rst|html?|pdf|sh|pl|py)", re.IGNORECASE)
 MOST_NOTES = 10
+SAMPLE_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,17 @@ class Source:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path, self.encoding = path, encoding
         files = folders.files(path)
-        data = [file for file in files if file.stat().st_size and not DOCUMENT.match(file.name)]
-        self.unread = data or files
+        self.unread = [file for file in files if not DOCUMENT.fullmatch(file.name)] or files
+        self._possible_parts: list[Path] = []
 
     def take(self, shape: Shape, usual_names: tuple[str, ...] = ()) -> list[Table]:
         """The parts of the main table: the file of a usual name, or else all of this shape."""
         if not self.unread:
             raise InvalidDataError(f"The source holds no files. Give one that holds {shape.what}.")
-        usual = {folders.family(file) for file in self.unread if file.name in usual_names}
-        files = [file for file in self.unread if not usual or folders.family(file) in usual]
+        filled = [file for file in self.unread if file.stat().st_size] or self.unread
+        usual = {folders.family(file) for file in filled if file.name in usual_names}
+        files = [file for file in filled if not usual or folders.family(file) in usual]
+        self._possible_parts = files
         largest = max(files, key=lambda file: file.stat().st_size)
         # If none is of this shape, opening the largest says why.
         parts = list(self.matching(shape, files)) or [open_table(largest, shape, self.encoding)]
@@ -66,11 +70,24 @@ class Source:
         return tables
 
     def _check_none_is_left(self, parts: list[Table]) -> None:
-        """A file named like the parts, that nothing could read, is a broken part."""
+        """A file named or laid out like the parts, that nothing could read, is a broken part."""
         families = {folders.family(part.path) for part in parts}
-        for file in self.unread:
-            if folders.family(file) in families:
+        for file in sorted(set(self._possible_parts) & set(self.unread)):
+            if folders.family(file) in families or self._is_one_name_off(file, parts[0]):
                 open_table(file, parts[0].shape, self.encoding)
+
+    def _is_one_name_off(self, file: Path, part: Table) -> bool:
+        """With one column taken from where `part` has it, the file holds the right values."""
+        needed = [role.name for role in part.shape.roles if role.needed]
+        # Latin-1 reads any bytes, so it also shows a part whose encoding is damaged.
+        for name, encoding in product(needed, (self.encoding, "latin-1")):
+            with suppress(InvalidDataError, StopIteration):
+                shape = part.shape.pinned(name, part.positions[name])
+                batch = next(open_table(file, shape, encoding).batches())
+                rows = batch[:SAMPLE_ROWS].to_pylist()
+                if shape.guess([[row[role] or "" for role in needed] for row in rows]):
+                    return True
+        return False
 
     def name_of(self, file: Path) -> str:
         return str(file.relative_to(self.path)) if self.path.is_dir() else file.name
@@ -108,7 +125,7 @@ class Source:
             rows=rows,
             blank_rows=sum(part.blank_rows for part in parts),
             files=[self.name_of(part.path) for part in parts],
-            columns=columns.shown(parts[0].positions, parts[0].header),
+            columns=parts[0].shape.shown(parts[0].positions, parts[0].header),
             notes=assumed[:MOST_NOTES] + notes,
             settings=settings,
         )

@@ -37,10 +37,10 @@ def load(path: Path, into: Path, settings: "SpamSettings") -> Loaded:
     return source.loaded(parts, source.store(parts, into / "loaded.parquet", _respelt), [])
 
 
-def read_texts(path: Path, text_column: str | None = None) -> pa.Table:
+def read_texts(path: Path) -> pa.Table:
     """The text of each message, in order, empty ones included."""
     roles = (
-        Role("text", names.TEXT, chosen=text_column),
+        Role("text", names.TEXT),
         Role("label", names.LABEL, required=False),  # unused, but it shows that a row is a header
     )
     guess = partial(_guess, labels=("spam", "ham", "1", "0"))

@@ -28,6 +28,6 @@ SEX = "sex gender"
 OCCUPATION = "occupation job profession"
 TEXT = (
     "text message sms body content messagetext smstext messagebody textmessage msg messages "
-    "emailtext emailbody email comment commenttext tweet v2"
+    "emailtext emailbody comment commenttext tweet v2 email"
 )
 LABEL = "label class category isspam spam spamham hamspam target labels type classification v1"

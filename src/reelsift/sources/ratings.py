@@ -48,17 +48,17 @@ def load(path: Path, into: Path, settings: "MovieSettings") -> Loaded:
     return source.loaded(parts, rows, notes, **scale)
 
 
-def read_pairs(path: Path, date_order: str | None = None) -> pa.Table:
+def read_pairs(path: Path) -> pa.Table:
     """user_id, item_id and timestamp of each row, in order."""
     roles = (Role("user_id", names.USER), Role("item_id", names.ITEM), OPTIONAL_TIME)
-    return _read(open_table(path, Shape("user and film ids", roles, _guess_pairs)), date_order)
+    return _read(open_table(path, Shape("user and film ids", roles, _guess_pairs)))
 
 
-def read_own(path: Path, date_order: str | None = None) -> pa.Table:
+def read_own(path: Path) -> pa.Table:
     """item (an id or a title), rating and timestamp of one person's ratings."""
     item = Role("item", f"{names.ITEM} {names.TITLE} id name")
     roles = (item, Role("rating", names.RATING), OPTIONAL_TIME)
-    return _read(open_table(path, Shape("ratings", roles, _guess_own)), date_order)
+    return _read(open_table(path, Shape("ratings", roles, _guess_own)))
 
 
 def _shape(settings: "MovieSettings") -> Shape:
@@ -131,8 +131,8 @@ def _speller(
     return respell
 
 
-def _read(table: Table, date_order: str | None) -> pa.Table:
-    rows = _speller([table], date_order, "Write them year first, as in 2024-01-31.")(table.whole())
+def _read(table: Table) -> pa.Table:
+    rows = _speller([table], None, "Write them year first, as in 2024-01-31.")(table.whole())
     typed = {}
     for role in table.shape.roles:
         pattern, kind = TYPES.get(role.name, ("", pa.string()))

@@ -37,12 +37,21 @@ def encoding_of(path: Path) -> str:
             f"{path.name} is not Parquet, nor text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as CSV in UTF-8, or set `encoding`."
         )
-    return match.encoding
+    # Reading damaged UTF-8 as UTF-8 names the bad line. Windows-1252 would garble every accent.
+    return "utf_8" if match.encoding == "cp1252" and _is_mostly_utf_8(sample) else match.encoding
+
+
+def _is_mostly_utf_8(sample: bytes) -> bool:
+    beyond_ascii = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
+    return 2 * beyond_ascii.count("\ufffd") <= len(beyond_ascii)
 
 
 def head(path: Path, encoding: str, characters: int) -> str:
     """The first lines, up to the one that passes this length."""
-    block = next(blocks(path, encoding), "")
+    stream = blocks(path, encoding)
+    block = next(stream, "")
+    if len(block) < characters:
+        block += next(stream, "")  # a last line without a line end comes apart
     return block[: _line_end(block, min(characters, len(block)))]
 
 

@@ -15,7 +15,7 @@ from reelsift.sources.spelling import NOTHING, trimmed
 
 NO_TIME = ["NULL", "null", "\\N", "NA", "N/A", "NaT", "None"]
 NUMBER = r"^-?\d{1,19}([.,]\d*)?([eE]\+?\d)?$|^\d([.,]\d*)?[eE]\+?[01]\d$"
-COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(\d{6})?$"
+COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d[0-5]\d(?:\d\d)?)?$"
 DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)"
 MINUTES_AND_SECONDS = r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d)(?:[.,]\d+)?)?"
 SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 and 2100, as spreadsheets count days
@@ -39,18 +39,15 @@ class Clock:
         for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
                 return pc.divide(values.cast(iso).cast(pa.int64()), 10**6).cast(pa.string())
-        is_number = pc.and_not(
-            pc.match_substring_regex(values, NUMBER), pc.match_substring_regex(values, COMPACT_DATE)
-        )
-        numbers = self._numbers(pc.if_else(is_number, values, NOTHING))
-        dates = self._dates(pc.if_else(is_number, NOTHING, values))
-        return pc.coalesce(pc.coalesce(numbers, dates).cast(pa.string()), values)
+        numbers = _numbers_among(values)
+        dates = self._dates(pc.if_else(numbers.is_null(), values, NOTHING))
+        return pc.coalesce(pc.coalesce(self._numbers(numbers), dates).cast(pa.string()), values)
 
-    def _numbers(self, values: pa.Array) -> pa.Array:
-        numbers = pc.replace_substring(values, ",", ".").cast(pa.float64())
-        extremes = pc.min_max(numbers).as_py().values()
-        if all(SPREADSHEET_DAYS[0] < (day or 0) < SPREADSHEET_DAYS[1] for day in extremes):
-            numbers = pc.round(pc.multiply(pc.subtract(numbers, SPREADSHEET_DAYS[0]), 86_400))
+    def _numbers(self, numbers: pa.Array) -> pa.Array:
+        is_day = _may_be_days(numbers)
+        if pc.any(is_day).as_py() and self._counts_days:
+            seconds = pc.round(pc.multiply(pc.subtract(numbers, SPREADSHEET_DAYS[0]), 86_400))
+            numbers = pc.if_else(is_day, seconds, numbers)
         for _ in ("milli", "micro", "nano"):  # 1e11 seconds would be the year 5138
             numbers = pc.if_else(pc.less(pc.abs(numbers), 1e11), numbers, pc.divide(numbers, 1000))
         return pc.floor(numbers).cast(pa.int64(), safe=False)
@@ -78,6 +75,13 @@ class Clock:
         return f"{year}-{month:02}-{day:02}{text[date.end() :]}" if month <= 12 else ""
 
     @cached_property
+    def _counts_days(self) -> bool:
+        """Every number must fit, but for the 0 or -1 that stands for an unknown time."""
+        blocks = (_numbers_among(trimmed(values)) for values in self._column())
+        misfits = (pc.and_not(pc.greater(block, 0), _may_be_days(block)) for block in blocks)
+        return not any(pc.any(misfit).as_py() for misfit in misfits)
+
+    @cached_property
     def _day_comes_first(self) -> bool:
         if self._date_order:
             return self._date_order == "day_first"
@@ -92,6 +96,17 @@ class Clock:
         raise InvalidDataError(
             f"Dates such as {example} could be day first or month first. {self._remedy}"
         )
+
+
+def _numbers_among(values: pa.Array) -> pa.Array:
+    is_number = pc.and_not(
+        pc.match_substring_regex(values, NUMBER), pc.match_substring_regex(values, COMPACT_DATE)
+    )
+    return pc.replace_substring(pc.if_else(is_number, values, NOTHING), ",", ".").cast(pa.float64())
+
+
+def _may_be_days(numbers: pa.Array) -> pa.Array:
+    return pc.and_(pc.greater(numbers, SPREADSHEET_DAYS[0]), pc.less(numbers, SPREADSHEET_DAYS[1]))
 
 
 def _are_epoch_seconds(values: pa.Array) -> bool:
