@@ -4,7 +4,6 @@ import argparse
 import os
 import secrets
 import uuid
-from pathlib import Path
 
 from reelsift.spark import MASTER_VARIABLE
 
@@ -33,7 +32,7 @@ def _become_server(host: str, port: int, master: str) -> None:
         "spark.connect.session.manager.defaultSessionTimeout": -1,
     }
     home = _find_spark_home()
-    submit = Path(home, "bin", "spark-submit")
+    submit = f"{home}/bin/spark-submit"
     flags = [flag for name, value in options.items() for flag in ("--conf", f"{name}={value}")]
     os.environ.update(session.environment(master), SPARK_HOME=home)
     os.execv(

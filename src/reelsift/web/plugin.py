@@ -1,10 +1,10 @@
 """The Airflow plugin. Every Airflow process imports it, so the app waits for its first request."""
 
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, Literal
 from urllib.parse import quote
 
-from airflow.plugins_manager import AirflowPlugin
+from airflow.plugins_manager import AirflowPlugin, ExternalViewDict, FastAPIAppDict
 
 from reelsift.pipelines import PIPELINES
 
@@ -35,28 +35,34 @@ async def app(scope: Any, receive: Any, send: Any) -> None:
     await _guarded_app()(scope, receive, send)
 
 
+def _report_tab(page: Literal["dag_run", "task_instance"]) -> ExternalViewDict:
+    return {
+        "name": "Report",
+        "href": REPORT,
+        "destination": page,
+        "url_route": f"reelsift_{page}",
+        "applies_to": {"dag.dag_id": DAG_IDS},
+        "icon": ICON,
+        "show_icon_with_label": True,
+    }
+
+
+APPS: list[FastAPIAppDict] = [{"name": "reelsift", "app": app, "url_prefix": "/reelsift"}]
+VIEWS: list[ExternalViewDict] = [
+    {
+        "name": "reelsift",
+        "href": OVERVIEW,
+        "destination": "nav",
+        "nav_top_level": True,
+        "url_route": "reelsift",
+        "icon": ICON,
+    },
+    _report_tab("dag_run"),
+    _report_tab("task_instance"),
+]
+
+
 class ReelsiftPlugin(AirflowPlugin):
     name = "reelsift"
-    fastapi_apps: ClassVar = [{"name": "reelsift", "app": app, "url_prefix": "/reelsift"}]
-    external_views: ClassVar = [
-        {
-            "name": "reelsift",
-            "href": OVERVIEW,
-            "destination": "nav",
-            "nav_top_level": True,
-            "url_route": "reelsift",
-            "icon": ICON,
-        },
-        *(
-            {
-                "name": "Report",
-                "href": REPORT,
-                "destination": page,
-                "url_route": f"reelsift_{page}",
-                "applies_to": {"dag.dag_id": DAG_IDS},
-                "icon": ICON,
-                "show_icon_with_label": True,
-            }
-            for page in ("dag_run", "task_instance")
-        ),
-    ]
+    fastapi_apps = APPS
+    external_views = VIEWS
