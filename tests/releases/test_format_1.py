@@ -1,0 +1,45 @@
+"""Releases as version 0.1.0 wrote them, from simulated data. Never make them again."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from reelsift import api
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format-1")
+    with zipfile.ZipFile(Path(__file__).with_name("format-1.zip")) as archive:
+        archive.extractall(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def answers(workspace):
+    """What that version answered."""
+    return json.loads((workspace / "answers.json").read_text())
+
+
+def alike(rows):
+    return [pytest.approx(row, abs=0.011) for row in rows]
+
+
+def test_a_movie_release_answers_as_it_did(workspace, answers, tmp_path):
+    movies = api.Movies(workspace)
+
+    assert movies.recommend("u1") == alike(answers["recommend"])
+    assert movies.recommend("nobody") == alike(answers["fallback"])
+    assert movies.recommend(liked=["Film 3", "Film 4"]) == alike(answers["newcomer"])
+    assert movies.history("u1") == alike(answers["history"])
+    assert movies.similar("f3") == alike(answers["similar"])
+    assert movies.predict(workspace / "pairs.csv") == alike(answers["predict"])
+    assert movies.export(tmp_path / "lists.parquet") == answers["export"]
+
+
+def test_a_spam_release_answers_as_it_did(workspace, answers):
+    texts = [verdict["text"] for verdict in answers["classify"]]
+
+    assert api.Spam(workspace).classify(texts) == alike(answers["classify"])
