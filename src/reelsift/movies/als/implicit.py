@@ -43,5 +43,14 @@ class Factors:
     ) -> np.ndarray:
         mine = self.vectors[block.rows] @ there
         solve = kernels.conjugate_gradient(mine.shape[1])
-        solve(block.starts, block.others, *self.read(block), theirs, mine, self.steps)
+        solve(block.starts, block.others, *self.read(block), _aligned(theirs), mine, self.steps)
         return mine @ back.T
+
+
+def _aligned(vectors: np.ndarray) -> np.ndarray:
+    """A contiguous copy that starts on a cache line, so that no load straddles two."""
+    room = np.empty(vectors.size + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    copy = room[start : start + vectors.size].reshape(vectors.shape)
+    copy[:] = vectors
+    return copy

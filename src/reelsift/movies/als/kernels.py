@@ -4,6 +4,7 @@ A kernel is made for one rank. The rank is then a constant to the compiler, whic
 over it into straight vector instructions.
 """
 
+import importlib
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 # Loading Numba takes longer than interpreting a kernel over one row of this many ratings.
 MOST_INTERPRETED = 300
-ZERO = np.float32(0)
+ZERO, ONE = np.float32(0), np.float32(1)
 
 
 def kernel(loops: Callable[..., None]) -> Callable[..., None]:
@@ -22,6 +23,7 @@ def kernel(loops: Callable[..., None]) -> Callable[..., None]:
     def compiled() -> Callable[..., None]:
         import numba
 
+        importlib.import_module("reelsift.movies.als.simd")
         return numba.njit(loops, cache=True, fastmath=True, error_model="numpy")
 
     def run(starts: np.ndarray, *arguments: Any) -> None:
@@ -29,6 +31,19 @@ def kernel(loops: Callable[..., None]) -> Callable[..., None]:
         (loops if is_tiny else compiled())(starts, *arguments)
 
     return run
+
+
+def add_pull(
+    rank: int,
+    total: np.ndarray,
+    vectors: np.ndarray,
+    at: int,
+    direction: np.ndarray,
+    confidence: float,
+    aim: float,
+) -> None:
+    """One rating's share of a step. `simd` gives the compiler its own form of this."""
+    total += (confidence * (vectors[at] @ direction) - aim) * vectors[at]
 
 
 @cache
@@ -49,48 +64,22 @@ def conjugate_gradient(rank: int) -> Callable[..., None]:
         mine: np.ndarray,
         steps: int,
     ) -> None:
-        longest = 0
-        for row in range(len(mine)):
-            longest = max(longest, starts[row + 1] - starts[row])
-        # Every step reads a row's vectors again, so they are gathered side by side once.
-        near = np.empty((longest, rank), np.float32)
-        scale = np.empty(longest, np.float32)
         residual = np.empty(rank, np.float32)
         direction = np.empty(rank, np.float32)
         image = np.empty(rank, np.float32)
         for row in range(len(mine)):
-            first, count = starts[row], starts[row + 1] - starts[row]
-            for j in range(count):
-                other = others[first + j]
-                for f in range(rank):
-                    near[j, f] = theirs[other, f]
+            first, end = np.uint64(starts[row]), np.uint64(starts[row + 1])
             for f in range(rank):
                 direction[f] = mine[row, f]
             size = ZERO
             # Step 0 multiplies x itself, to find the residual. The rest multiply a direction.
             for step in range(steps + 1):
-                aim = np.float32(step == 0)
-                for j in range(count):
-                    along = ZERO
-                    for f in range(rank):
-                        along += near[j, f] * direction[f]
-                    target = aim * targets[first + j]
-                    scale[j] = confidence[first + j] * (along - target) - target
+                aiming = np.float32(step == 0)
                 for f in range(rank):
                     image[f] = direction[f]
-                for j in range(0, count - 3, 4):
-                    a, b, c, d = scale[j], scale[j + 1], scale[j + 2], scale[j + 3]
-                    for f in range(rank):
-                        image[f] += (
-                            a * near[j, f]
-                            + b * near[j + 1, f]
-                            + c * near[j + 2, f]
-                            + d * near[j + 3, f]
-                        )
-                for j in range(count - count % 4, count):
-                    a = scale[j]
-                    for f in range(rank):
-                        image[f] += a * near[j, f]
+                for j in range(first, end):
+                    aim = aiming * (ONE + confidence[j]) * targets[j]
+                    add_pull(rank, image, theirs, others[j], direction, confidence[j], aim)
                 if step == 0:
                     for f in range(rank):
                         residual[f] = -image[f]
