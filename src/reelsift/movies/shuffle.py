@@ -1,13 +1,17 @@
 """From the split table to blocks: ids become indexes, and Spark gathers each block's ratings."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from math import ceil
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -15,6 +19,7 @@ from reelsift.movies.blocks import History
 from reelsift.movies.ids import Ids
 from reelsift.movies.layout import PARTS, Layout
 from reelsift.movies.ratings import LARGE, cuts, work
+from reelsift.movies.workers import SparkWorkers
 
 BLOCK_SIZE = 6_000_000
 NUMBERS = {"rating": "f4", "part": "i4", "timestamp": "f8", "tie": "i8"}
@@ -34,18 +39,26 @@ def into_blocks(
     layout.start(users, items, cuts(counts, blocks))
 
     numbered = split.withColumn("part", F.array_position(F.lit(list(PARTS)), F.col("part")) - 1)
-    # As in MLlib, ratings cross the shuffle packed in parcels, not row by row.
-    parcels = numbered.mapInArrow(partial(_pack, layout), "block int, parcel binary")
-    gathered = parcels.repartitionById(blocks, "block")
-    gathered.mapInArrow(partial(_unpack, layout), "block int").collect()
+    # Parcels go from task to task as files, which spares them two trips through the JVM.
+    with tempfile.TemporaryDirectory(dir=layout.root, ignore_cleanup_errors=True) as folder:
+        numbered.mapInArrow(partial(_pack, layout, Path(folder)), "nothing int").collect()
+        workers = SparkWorkers(split.sparkSession, layout.root)
+        workers(partial(_unpack, layout, Path(folder)), range(blocks))
 
 
 def _blocks_for(work: int, cores: int) -> int:
     return 1 if work <= LARGE else cores * ceil(work / BLOCK_SIZE / cores)
 
 
-def _pack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _pack(
+    layout: Layout, parcels: Path, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """Write one partition's parcel for each block, over those of any earlier try."""
     users, items, user_cuts = layout.users.as_arrow(), layout.items.as_arrow(), layout.user_cuts
+    partition = cast(TaskContext, TaskContext.get()).partitionId()
+    paths = [parcels / f"{block}.{partition}" for block in range(len(user_cuts) - 1)]
+    for path in paths:
+        path.write_bytes(b"")
     for batch in _merged(batches):
         rows = np.empty(len(batch), ROW)
         rows["user"] = pc.index_in(batch["user_id"], users)
@@ -53,32 +66,26 @@ def _pack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Reco
         for name in NUMBERS:
             rows[name] = batch[name].to_numpy()
         block_of = user_cuts.searchsorted(rows["user"], "right") - 1
-        # Empty parcels too, so that a block is stored even if it has no users.
-        blocks = np.arange(len(user_cuts) - 1, dtype=np.int32)
-        parcels = [rows[block_of == block].tobytes() for block in blocks]
-        yield pa.record_batch({"block": blocks, "parcel": pa.array(parcels, pa.binary())})
+        for block, path in enumerate(paths):
+            with path.open("ab") as parcel:
+                parcel.write(rows.take(np.flatnonzero(block_of == block)).data)
+    yield from ()
 
 
 def _merged(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     """Each look-up hashes all the ids anew, so it should serve many ratings."""
     rest = iter(batches)
-    while some := list(islice(rest, 8)):
+    while some := list(islice(rest, 32)):
         yield pa.Table.from_batches(some)
 
 
-def _unpack(layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Each task gets the parcels of one block."""
-    packed = bytearray()
-    for batch in batches:
-        block = batch["block"][0].as_py()
-        for parcel in batch["parcel"]:
-            packed += parcel.as_buffer()
+def _unpack(layout: Layout, parcels: Path, block: int) -> None:
+    packed = b"".join(path.read_bytes() for path in sorted(parcels.glob(f"{block}.*")))
     rows = _in_order(np.frombuffer(packed, ROW))
     users = np.arange(*layout.user_cuts[block : block + 2])
     counts = np.diff(rows["user"].searchsorted(users, "right"), prepend=0)
     history = History.of(users, counts, rows["item"], rows["rating"], rows["timestamp"])
     layout.store(block, history, rows["part"])
-    yield from ()
 
 
 def _in_order(rows: np.ndarray) -> np.ndarray:

@@ -52,7 +52,9 @@ def configuration(master: str) -> dict:
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": str(os.cpu_count()),
         "spark.sql.execution.arrow.pyspark.enabled": "true",
-        "spark.sql.execution.arrow.maxRecordsPerBatch": "200000",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "50000",
+        # At any lower limit, Spark measures the batch again after every row.
+        "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
         **_chosen(),
     }
 
