@@ -1,4 +1,4 @@
-"""What reelsift's lists are set beside, and the judge of them all. None of it uses reelsift's code."""
+"""The peers of reelsift's lists, and the judge of them all. None of it uses reelsift's code."""
 
 from itertools import islice, product
 
