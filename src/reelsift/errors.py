@@ -33,3 +33,11 @@ class RefusedError(ReelsiftError):
 
 class TransientError(ReelsiftError):
     """Something that may pass on a second try, such as a server's 503."""
+
+
+DISK_FULL = "The disk is full. Free some space where the workspace is, and try again."
+
+
+def means_disk_full(error: BaseException) -> bool:
+    """Told by its words, since it may come from Python, Java or SQLite."""
+    return "No space left on device" in str(error) or "disk is full" in str(error)

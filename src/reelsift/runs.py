@@ -80,10 +80,15 @@ class Run:
         path = self.folder / "facts.json"
         return read_json(path) if path.exists() else {}
 
+    @property
+    def _lock(self) -> FileLock:
+        """Re-entrant, since a signal's handler may note something in the middle of a note."""
+        return FileLock(self.folder / ".facts.lock", is_singleton=True)
+
     def note(self, **facts: Any) -> None:
         """Record small JSON facts. A dict is merged into the dict already under its name."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / ".facts.lock"):
+        with self._lock:
             known = self.facts
             for name, fact in facts.items():
                 merge = isinstance(fact, dict) and isinstance(known.get(name), dict)
@@ -91,7 +96,7 @@ class Run:
             write_json(self.folder / "facts.json", known)
 
     def forget(self, *, keep: Collection[str]) -> None:
-        with FileLock(self.folder / ".facts.lock"):
+        with self._lock:
             kept = {name: fact for name, fact in self.facts.items() if name in keep}
             write_json(self.folder / "facts.json", kept)
 

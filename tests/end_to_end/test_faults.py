@@ -13,7 +13,7 @@ import pytest
 
 from reelsift import api
 from reelsift.spark import java
-from tests.driving import as_json, command, reelsift
+from tests.driving import as_json, command, write_ratings
 
 pytestmark = pytest.mark.slow
 RETRAIN = ["run", "spam", "--set", "force=true"]
@@ -37,11 +37,10 @@ def statuses(workspace):
 def test_stopped_runs_leave_reports_and_nothing_else(workspace):
     live = api.Spam(workspace).release.id
 
-    for ending in (signal.SIGTERM, signal.SIGKILL):
+    for ending in (signal.SIGINT, signal.SIGKILL):
         with retraining(workspace) as run:
             assert any("split" in line for line in run.stderr)
             spark = psutil.Process(run.pid).children(recursive=True)
-            time.sleep(1)
             run.send_signal(ending)
             assert run.wait(60) != 0
         _, alive = psutil.wait_procs(spark, timeout=30)
@@ -66,25 +65,22 @@ def test_two_runs_at_once_both_finish_while_a_reader_reads_on(workspace):
 
 
 def test_a_full_disk_is_named(sample_workspace, tmp_path):
-    def mount(options):
-        return subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", tmp_path]).returncode
-
-    if mount("size=64m"):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    too_large = write_ratings(tmp_path / "ratings.csv", ["user,film,5,1600000000"] * 3_000_000)
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=48m", "tmpfs", disk]).returncode:
         pytest.skip("mounting a small disk needs root")
     try:
-        workspace = shutil.copytree(sample_workspace, tmp_path / "workspace")
+        workspace = shutil.copytree(sample_workspace, disk / "workspace")
         live = api.Movies(workspace).release.manifest
-        used = shutil.disk_usage(tmp_path).used
-        mount(f"remount,size={used + (3 << 20)}")
 
-        done = reelsift(workspace, "run", "movies", "--set", "force=true", status=1)
+        summary = as_json(workspace, "run", "movies", "--source", too_large, status=1)
 
-        assert "is full" in done.stderr
+        assert "disk is full" in summary["message"]
         assert api.Movies(workspace).release.manifest == live
-        mount("remount,size=128m")
         assert as_json(workspace, "run", "movies", "--set", "force=true")["status"] == "published"
     finally:
-        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+        subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.mark.skipif(java.OWN_HOME.is_dir(), reason="this environment has a Java of its own")

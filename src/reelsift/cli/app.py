@@ -7,7 +7,7 @@ import traceback
 import typer
 
 from reelsift.cli import asking, managing, running, startup
-from reelsift.errors import ReelsiftError, UsageError
+from reelsift.errors import DISK_FULL, ReelsiftError, UsageError, means_disk_full
 
 app = typer.Typer(
     help="Top-10 recommendations and a spam filter, on Airflow, Great Expectations and Spark.",
@@ -44,14 +44,16 @@ def main() -> None:
     except ReelsiftError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        place = f" {error.filename}" if error.filename else " a file"
-        sys.exit(f"Cannot use{place}: {error.strerror or error}. Check its path, rights and disk.")
     except Exception as error:
-        with tempfile.NamedTemporaryFile(
-            "w", prefix="reelsift-", suffix=".log", delete=False
-        ) as log:
-            traceback.print_exc(file=log)
-        sys.exit(
-            f"reelsift met an unexpected {type(error).__name__}. The details are in {log.name}."
-        )
+        sys.exit(_in_words(error))
+
+
+def _in_words(error: Exception) -> str:
+    if means_disk_full(error):
+        return DISK_FULL
+    if isinstance(error, OSError):
+        place = error.filename or "a file"
+        return f"Cannot use {place}: {error.strerror or error}. Check its path and permissions."
+    with tempfile.NamedTemporaryFile("w", prefix="reelsift-", suffix=".log", delete=False) as log:
+        traceback.print_exception(error, file=log)
+    return f"reelsift met an unexpected {type(error).__name__}. The details are in {log.name}."

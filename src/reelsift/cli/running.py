@@ -85,6 +85,7 @@ def _drive(
     from reelsift.orchestration import in_process
     from reelsift.runs import SUCCESSES
     from reelsift.settings import deployment
+    from reelsift.steps.lifecycle import progress
 
     workspace = Workspace.at(folder).create()
     # Every setting is checked before anything runs, and typed as the trigger form would send it.
@@ -93,9 +94,10 @@ def _drive(
         name: deployment.resolve(workspace, PIPELINES[name], own).model_dump(include=given)
         for name in names
     }
-    _show_progress()
     summaries = []
     with in_process.airflow(workspace):
+        progress.addHandler(logging.StreamHandler(sys.stderr))
+        progress.setLevel(logging.INFO)
         for name, conf in confs.items():
             remark(PIPELINES[name].title)
             finished = in_process.run_dag(workspace, PIPELINES[name], conf, stop_after)
@@ -105,12 +107,5 @@ def _drive(
     if as_json:
         show_json(summaries if len(names) > 1 else summaries[0])
     sys.stdout.flush()
-    # All is on disk. Airflow's exit handlers would only take a second and print tracebacks.
+    # All is on disk. Airflow's exit handlers would only keep the user waiting.
     os._exit(0 if all(each["status"] in SUCCESSES for each in summaries) else 1)
-
-
-def _show_progress() -> None:
-    """On a copy of standard error, since the original goes to the run's log while it runs."""
-    progress = logging.getLogger("reelsift.progress")
-    progress.addHandler(logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="replace")))
-    progress.setLevel(logging.INFO)

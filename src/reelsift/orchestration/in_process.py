@@ -7,10 +7,13 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
+
+import psutil
 
 from reelsift import bundle
 from reelsift.orchestration import home
@@ -33,7 +36,7 @@ def airflow(workspace: Workspace) -> Iterator[None]:
     os.environ.update(variables)
     folder = Path(variables["AIRFLOW_HOME"])
     folder.mkdir(parents=True, exist_ok=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout, sys.stderr = _own_copy(sys.stdout), _own_copy(sys.stderr)  # for the command alone
     gc.set_threshold(100_000)  # Airflow's start-up makes millions of objects, and keeps them
     try:
         yield
@@ -46,9 +49,11 @@ def run_dag(
 ) -> Run:
     began = datetime.now(UTC)
     run_id = f"manual__{began.isoformat()}"
-    run = Run.of(workspace, pipeline, run_id)
+    run, terminal = Run.of(workspace, pipeline, run_id), sys.stderr
     with lifecycle.attending(run), _output_to(run.log):
         run.note(run_id=run_id, started=now(), attended=True, stop_after=stop_after)
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, partial(_abandon, run, terminal))
         try:
             _warm_up_spark()
             _load(pipeline).test(run_after=began, logical_date=began, run_conf=dict(conf))
@@ -56,6 +61,21 @@ def run_dag(
             if not run.facts.get("finished"):
                 lifecycle.finish(run)
     return run
+
+
+def _abandon(run: Run, terminal: TextIO, ending: int, _: object) -> None:
+    """Stop here and now. Airflow would take a KeyboardInterrupt for a failed task, and retry it."""
+    try:
+        spark = psutil.Process().children(recursive=True)
+        for process in spark:
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+        psutil.wait_procs(spark, timeout=5)
+        lifecycle.finish(run)
+        shutil.rmtree(os.environ["AIRFLOW_HOME"], ignore_errors=True)
+        print(f"\n{run.summary()['message']}", file=terminal)
+    finally:
+        os._exit(128 + ending)
 
 
 def _load(pipeline: Pipeline) -> Any:
@@ -98,24 +118,19 @@ def _warm_up_spark() -> None:
 
 @contextmanager
 def _output_to(log: Path) -> Iterator[None]:
-    """Send all output to a file. By descriptor, since Java and its workers write there too."""
-    streams = {1: sys.stdout, 2: sys.stderr}
-    originals = {descriptor: os.dup(descriptor) for descriptor in streams}
+    """Give the standard descriptors to a file for good: Java and Airflow keep writing to them."""
     with log.open("a") as file:
-        for descriptor in streams:
+        for descriptor in (1, 2):
             os.dup2(file.fileno(), descriptor)
-    try:
+    with redirect_stdout(sys.__stdout__), redirect_stderr(sys.__stderr__):
         yield
-    finally:
-        for descriptor, original in originals.items():
-            streams[descriptor].flush()
-            os.dup2(original, descriptor)
-            os.close(original)
+
+
+def _own_copy(stream: TextIO) -> TextIO:
+    return os.fdopen(os.dup(stream.fileno()), "w", 1, stream.encoding, "replace")
 
 
 def _remove_orphaned_homes(workspace: Workspace) -> None:
-    import psutil
-
     for folder in workspace.airflow_home("").glob("run-*"):
         pid = int(folder.name.removeprefix("run-"))
         if pid == os.getpid() or not psutil.pid_exists(pid):

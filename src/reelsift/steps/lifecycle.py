@@ -1,15 +1,13 @@
 """What goes on around the steps: timing them, recording how they end, and closing the run."""
 
-import errno
 import logging
-import os
 import shutil
 import time
 from collections.abc import Callable, Iterable
 
 from filelock import FileLock, Timeout
 
-from reelsift.errors import ReelsiftError
+from reelsift.errors import DISK_FULL, ReelsiftError, means_disk_full
 from reelsift.files import write_json, write_text
 from reelsift.pipelines import PIPELINES
 from reelsift.releases.store import Store
@@ -49,7 +47,7 @@ def perform(run: Run, name: str, step: Step) -> None:
     except BaseException as error:  # Airflow's timeout is no Exception
         explained = _explain(run, name, error)
         run.note(status=explained.status, message=str(explained), failed_task=name)
-        if _disk_is_full(error):
+        if means_disk_full(error):
             raise explained from error
         raise
     finally:
@@ -59,9 +57,9 @@ def perform(run: Run, name: str, step: Step) -> None:
 
 
 def _explain(run: Run, task: str, error: BaseException) -> ReelsiftError:
-    if _disk_is_full(error):
+    if means_disk_full(error):
         shutil.rmtree(run.data, ignore_errors=True)  # makes room to say so
-        return ReelsiftError(f"The disk of {run.workspace.root} is full. Free some and run again.")
+        return ReelsiftError(DISK_FULL)
     if isinstance(error, ReelsiftError):
         return error
     cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
@@ -69,10 +67,6 @@ def _explain(run: Run, task: str, error: BaseException) -> ReelsiftError:
         f"The task {task} stopped with {type(error).__name__}{cause and f': {cause}'}. "
         "Its log has the details, and it is safe to run again."
     )
-
-
-def _disk_is_full(error: BaseException) -> bool:
-    return os.strerror(errno.ENOSPC) in str(error)  # by its text, as it may come from Java
 
 
 def concluded(run: Run) -> bool:
