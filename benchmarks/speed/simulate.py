@@ -17,6 +17,7 @@ import pyarrow.csv
 CACHE = Path(tempfile.gettempdir()) / "simulated"
 RANK, TASTES, ERAS = 8, 32, 8
 FIRST_TIME, SPAN = 946_684_800, 20 * 365 * 86_400  # twenty years from 2000
+LAST_TIME = 1_798_000_000  # a few users overrun those years, but none may rate in the future
 GENRES = np.array(["Action", "Comedy", "Drama", "Horror", "Romance", "Sci-Fi", "Crime", "Musical"])
 
 
@@ -81,7 +82,7 @@ def simulate(size: Size, seed: int = 0) -> tuple[pa.Table, pa.Table]:
         "userId": user_ids.take(np.arange(size.users).repeat(counts)),
         "movieId": item_ids.take(items),
         "rating": (np.round(2 * stars) / 2).clip(0.5, 5),
-        "timestamp": times,
+        "timestamp": times.clip(max=LAST_TIME),
     }
     years = 2000 + released * 20 // ERAS
     movies = {

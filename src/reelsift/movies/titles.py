@@ -1,5 +1,6 @@
 """Find the film that a person means: "the godfather" is "Godfather, The (1972)"."""
 
+import heapq
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -11,13 +12,15 @@ from reelsift.errors import NotFoundError
 ARTICLES = "the|a|an|le|la|les|l|il|el|los|las|der|die|das"
 YEAR = re.compile(r"(?<=\S)\s+\(?((?:18|19|20)\d\d)\)?\s*$")
 SURE, CLEAR_LEAD, PLAUSIBLE = 85, 7, 65
-MOST_CANDIDATES = 8
+SHORTLIST, MOST_CANDIDATES = 500, 8
 
 
 def find(query: str, titles: Sequence[str], ids: Sequence[str], ratings: Sequence[int]) -> int:
     """The index of the one film meant, or an error that lists the candidates."""
+    if titles.count(query) == 1:
+        return titles.index(query)
     name, year = _split_year(query)
-    shortlist = process.extract(
+    matches = process.extract(
         _plain(name),
         titles,
         scorer=fuzz.partial_ratio,
@@ -25,6 +28,7 @@ def find(query: str, titles: Sequence[str], ids: Sequence[str], ratings: Sequenc
         score_cutoff=PLAUSIBLE,
         limit=None,
     )
+    shortlist = heapq.nsmallest(SHORTLIST, matches, key=lambda match: (-match[1], len(match[0])))
     likeness = {film: _likeness(query, name, year, title) for title, _, film in shortlist}
     ranked = sorted(likeness, key=lambda film: (-likeness[film], -ratings[film], film))
     ranked = [film for film in ranked if likeness[film] >= PLAUSIBLE]
