@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -46,8 +48,29 @@ def test_a_chart_gives_the_same_lists_without_a_product(case):
     assert lists.tolist() == [by_sorting(items[:, 0], films, n, allowed) for films in seen]
 
 
+@given(st.integers(0, 999), st.integers(1, 12))
+def test_skipping_the_long_tail_changes_no_list(seed, n):
+    draw, films = np.random.default_rng(seed), 2500
+    fame = draw.lognormal(0, 1.5, (films, 1))
+    tastes, chart = fame * draw.integers(-2, 3, (films, 3)), -draw.integers(20, size=(films, 1))
+    items = np.hstack([tastes.round(), chart, draw.integers(-1, 2, (films, 2))]).astype(np.float32)
+    viewers = draw.integers(-3, 4, (6, 6)).astype(np.float32)
+    viewers[:, 3] = 1
+    # The keenest has rated every film that is scored first.
+    seen = [np.argsort(-fame[:, 0])[:count] for count in (0, 3, 30, 300, 600, films - 5)]
+    allowed = draw.random(films) < 0.95
+
+    with patch.object(ranking, "VIEWERS_AT_ONCE", 2):
+        lists = top(viewers, items, history(*seen), n, allowed, cuts=[3, 4])
+
+    scores = viewers @ items.T
+    assert lists.tolist() == [
+        by_sorting(*user, n, allowed) for user in zip(scores, seen, strict=True)
+    ]
+
+
 def test_a_list_is_the_same_alone_as_among_many(monkeypatch):
-    monkeypatch.setattr(ranking, "SCORES_AT_ONCE", 1)
+    monkeypatch.setattr(ranking, "VIEWERS_AT_ONCE", 64)
     draw = np.random.default_rng(0)
     # Films that differ only by rounding, which a product of another shape rounds another way.
     items = (draw.normal(size=64) + draw.normal(0, 1e-7, (300, 64))).astype(np.float32)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import Self, cast
 
@@ -81,7 +82,8 @@ class Blend:
         fallback = top_of_chart(self.trending, history.take(unknown), n, allowed)
         if len(unknown) == len(history):
             return fallback
-        lists = top(self.viewers(history), self.items, history, n, allowed)
+        cuts = list(accumulate(self.signals[name].items.shape[1] for name in self._used[:-1]))
+        lists = top(self.viewers(history), self.items, history, n, allowed, cuts)
         lists[unknown] = fallback
         return lists
 

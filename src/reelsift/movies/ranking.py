@@ -1,39 +1,80 @@
-"""The best unrated films for a block of users: one matrix product, a mask, and a partial sort."""
+"""The best unrated films for a block of users: matrix products, a mask, and a partial sort."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from reelsift.movies.als.algebra import dots
 from reelsift.movies.blocks import History
+from reelsift.movies.ceilings import Ceilings
 
 NONE = -1  # fills a list when too few films are left
-SCORES_AT_ONCE = 1 << 21
+VIEWERS_AT_ONCE = 256
+FAVOURITES = 512  # films beyond n, that are scored for everyone first
 GROUPS = 256
 
 
 def top(
-    viewers: np.ndarray, items: np.ndarray, seen: History, n: int, allowed: np.ndarray | None = None
+    viewers: np.ndarray,
+    items: np.ndarray,
+    seen: History,
+    n: int,
+    allowed: np.ndarray | None = None,
+    cuts: Sequence[int] = (),
 ) -> np.ndarray:
-    """For each viewer, the n best films that are allowed and not seen. Ties go by index."""
-    n = min(n, len(items))
-    barred = np.empty(0, int) if allowed is None else np.flatnonzero(~allowed)
-    # No single-precision product is further than this from the exact one, for a viewer of length 1.
-    rounding = 1e-6 * np.sqrt(np.einsum("nf,nf->n", items, items).max())
-    owners, step = seen.owners, max(SCORES_AT_ONCE // len(items), 192)
-    lists = np.full((len(viewers), n), NONE, np.int32)
-    for first in range(0, len(viewers), step):
-        some = viewers[first : first + step]
-        rated = slice(seen.starts[first], seen.starts[first + len(some)])
-        scores = some @ items.T
-        scores[owners[rated] - first, seen.others[rated]] = -np.inf
-        scores[:, barred] = -np.inf
-        floors = _floors(scores, n) - rounding * np.linalg.norm(some, axis=1)
-        rows, films = np.divmod(np.flatnonzero(scores >= floors[:, None]), len(items))
+    """For each viewer, the n best films that are allowed and not seen. Ties go by index.
+
+    `cuts` says where the columns pass from one signal to the next. It only saves time.
+    """
+    lists = np.full((len(viewers), min(n, len(items))), NONE, np.int32)
+    eligible = np.arange(len(items)) if allowed is None else np.flatnonzero(allowed)
+    if not len(viewers) or not len(eligible):
+        return lists
+    ceilings = Ceilings.of(viewers, items, cuts)
+    for places, films in _contenders(viewers, items, seen, n, eligible, ceilings):
+        some = viewers[places]
+        scores = _unrated_scores(some, items, films, seen.take(places))
+        floors = _floors(scores, n) - ceilings.slack
+        rows, columns = np.divmod(np.flatnonzero(scores >= floors[:, None]), len(films))
         # The few that are left are scored again, exactly. A user's list is then the same
         # whether it is made alone, at a query, or among thousands, for the release.
-        order = np.lexsort((-dots(some[rows], items[films]), rows))
+        order = np.lexsort((-dots(some[rows], items[films[columns]]), rows))
         ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
-        lists[first + rows[ranks < n], ranks[ranks < n]] = films[order][ranks < n]
+        lists[places[rows[ranks < n]], ranks[ranks < n]] = films[columns[order[ranks < n]]]
     return lists
+
+
+def _contenders(
+    viewers: np.ndarray,
+    items: np.ndarray,
+    seen: History,
+    n: int,
+    eligible: np.ndarray,
+    ceilings: Ceilings,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches of viewers, each with the films that could beat their nth best of the favourites."""
+    floors = np.full(len(viewers), -np.inf)
+    if len(eligible) > 4 * (most := FAVOURITES + n):
+        favourites = eligible[np.argpartition(-ceilings.typical()[eligible], most)[:most]]
+        floors = _floors(_unrated_scores(viewers, items, favourites, seen), n)
+    # A batch needs every film that any of its viewers does, so those with low floors go together.
+    by_floor = np.argsort(floors, kind="stable")
+    for first in range(0, len(viewers), VIEWERS_AT_ONCE):
+        places = by_floor[first : first + VIEWERS_AT_ONCE]
+        is_outclassed = ceilings.over(places)[eligible] < floors[places[0]] - ceilings.slack
+        yield places, eligible[~is_outclassed]
+
+
+def _unrated_scores(
+    viewers: np.ndarray, items: np.ndarray, films: np.ndarray, seen: History
+) -> np.ndarray:
+    """By viewer and place among `films`. A rated film scores minus infinity."""
+    columns = np.full(len(items), NONE, np.int32)
+    columns[films] = np.arange(len(films))
+    rated = columns[seen.others]
+    scores = viewers @ items[films].T
+    scores[seen.owners[rated != NONE], rated[rated != NONE]] = -np.inf
+    return scores
 
 
 def _floors(scores: np.ndarray, n: int) -> np.ndarray:
@@ -42,7 +83,7 @@ def _floors(scores: np.ndarray, n: int) -> np.ndarray:
     It is the nth best among the maxima of groups of films, which takes one vectorised pass.
     """
     users, films = scores.shape
-    groups = min(max(GROUPS, 4 * n), films)
+    groups, n = min(max(GROUPS, 4 * n), films), min(n, films)
     maxima = scores[:, : films - films % groups].reshape(users, -1, groups).max(axis=1)
     return np.partition(maxima, -n, axis=1)[:, -n].clip(-1e30)  # above the masked films
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -76,10 +76,14 @@ class Taste:
     def viewers(self, history: History) -> np.ndarray:
         if not history.is_new:
             return self.users[history.rows]
-        newcomer = replace(self._side(np.zeros_like(self.items[:1])), steps=8)
         # Without times, none of someone's ratings is more recent than another.
         later = np.where(np.isnan(history.times), 0, history.later)
-        return newcomer.solver(self._side(self.items))(replace(history, later=later))
+        return self._solve_newcomer(replace(history, later=later))
+
+    @cached_property
+    def _solve_newcomer(self) -> Callable[[Block], np.ndarray]:
+        newcomer = replace(self._side(np.zeros_like(self.items[:1])), steps=8)
+        return newcomer.solver(self._side(self.items))
 
     def _side(self, vectors: np.ndarray) -> Factors:
         return Factors(
