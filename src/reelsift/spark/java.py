@@ -14,8 +14,8 @@ OWN_PREFIX = Path(sys.prefix) / "java"
 OWN_HOME = OWN_PREFIX / "lib" / "jvm"
 
 
-def select() -> None:
-    """Leave the environment pointing Spark to a supported Java, or say why it cannot."""
+def select() -> str:
+    """Point the environment to a Java that Spark runs on and give its path, or say why not."""
     if OWN_HOME.is_dir():
         os.environ["JAVA_HOME"] = str(OWN_HOME)
     home = os.environ.get("JAVA_HOME")
@@ -23,13 +23,21 @@ def select() -> None:
     if not java:
         found = f"JAVA_HOME ({home}) holds no Java" if home else "none was found"
     elif (version := _major_version(java)) in SUPPORTED:
-        return
+        return java
     else:
         found = f"{java} is Java {version}" if version else f"{java} does not start"
     raise ReelsiftError(
         f"Spark needs Java 17 or 21, and {found}. Point JAVA_HOME to one, "
         f"or install one with: {sys.executable} -m reelsift.spark.java"
     )
+
+
+def memory(java: str) -> int:
+    """The bytes that this machine has, or its container may use. Java's own heap is a quarter."""
+    flags = subprocess.check_output(
+        [java, "-XX:+PrintFlagsFinal", "-version"], stderr=subprocess.STDOUT, text=True
+    )
+    return 4 * int(re.findall(r" MaxHeapSize += (\d+)", flags)[0])
 
 
 def _major_version(java: str) -> int | None:

@@ -23,9 +23,8 @@ def environment(port: int) -> dict[str, str]:
 def _become_server(host: str, port: int, master: str) -> None:
     from pyspark.find_spark_home import _find_spark_home
 
-    from reelsift.spark import java, session
+    from reelsift.spark import session
 
-    java.select()
     options = session.configuration(master) | {
         "spark.connect.grpc.binding.address": host,
         "spark.connect.grpc.binding.port": port,
@@ -35,9 +34,7 @@ def _become_server(host: str, port: int, master: str) -> None:
     submit = f"{home}/bin/spark-submit"
     flags = [flag for name, value in options.items() for flag in ("--conf", f"{name}={value}")]
     os.environ.update(session.environment(master), SPARK_HOME=home)
-    os.execv(
-        submit, [submit, "--master", master, *flags, "--class", SERVER_CLASS, "spark-internal"]
-    )
+    os.execv(submit, [submit, *flags, "--class", SERVER_CLASS, "spark-internal"])
 
 
 if __name__ == "__main__":

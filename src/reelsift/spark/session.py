@@ -4,28 +4,36 @@ import os
 import shlex
 import sys
 
-import psutil
+import joblib
 from pyspark.sql import SparkSession
 
 from reelsift.errors import UsageError
 from reelsift.spark import MASTER_VARIABLE, java
+from reelsift.spark.sizing import Size
 from reelsift.workspace import Workspace
 
 CONF_VARIABLE = "REELSIFT_SPARK_CONF"
+THIS_MACHINE = "local[*]"
+# Left to itself, Java's optimiser takes a third of a short run's processor time, on code that only
+# plans queries. At these counts it waits for the loops over rows.
+JAVA_OPTIONS = (
+    "-XX:+UseParallelGC -XX:Tier4InvocationThreshold=150000 -XX:Tier4MinInvocationThreshold=30000 "
+    "-XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=400000"
+)
 
 
 def session() -> SparkSession:
     """The session of this process, started on first use."""
     if active := SparkSession.getActiveSession():
         return active
-    master = os.environ.get(MASTER_VARIABLE) or "local[*]"
+    master = os.environ.get(MASTER_VARIABLE) or THIS_MACHINE
     if master.startswith("sc://"):
         # The server is already running, so only the settings of its SQL session are ours to choose.
-        sql = {name: value for name, value in configuration(master).items() if ".sql." in name}
+        chosen = {name: value for name, value in _chosen().items() if ".sql." in name}
+        sql = _sql(joblib.cpu_count()) | chosen
         return SparkSession.builder.remote(master).config(map=sql).getOrCreate()
-    java.select()
     os.environ.update(environment(master))
-    return SparkSession.builder.master(master).config(map=configuration(master)).getOrCreate()
+    return SparkSession.builder.config(map=configuration(master)).getOrCreate()
 
 
 def cores() -> int:
@@ -39,23 +47,32 @@ def environment(master: str) -> dict[str, str]:
 
 
 def configuration(master: str) -> dict:
-    heap_mb = max(1024, min(4096, psutil.virtual_memory().total // 4 >> 20))
+    """For a driver on this machine, whose Java it also selects."""
+    size = Size.of(java.memory(java.select()), joblib.cpu_count())
+    is_ours_to_size = master == THIS_MACHINE
     return {
         "spark.app.name": "reelsift",
-        "spark.driver.memory": f"{heap_mb}m",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.master": f"local[{size.tasks}]" if is_ours_to_size else master,
+        "spark.driver.memory": f"{size.heap >> 20}m",
+        "spark.driver.extraJavaOptions": JAVA_OPTIONS,
         # Without one, MLlib's ALS overflows the stack beyond some 15 iterations.
         "spark.checkpoint.dir": str(Workspace.at().checkpoints),
         "spark.log.level": "ERROR",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        **_sql(size.tasks if is_ours_to_size else joblib.cpu_count()),
+        **_chosen(),
+    }
+
+
+def _sql(partitions: int) -> dict:
+    return {
         "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": str(os.cpu_count()),
+        "spark.sql.shuffle.partitions": str(partitions),
         "spark.sql.execution.arrow.pyspark.enabled": "true",
         "spark.sql.execution.arrow.maxRecordsPerBatch": "50000",
         # At any lower limit, Spark measures the batch again after every row.
         "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
-        **_chosen(),
     }
 
 
