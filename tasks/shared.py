@@ -3,7 +3,6 @@
 from airflow.sdk import get_current_context, task
 
 from reelsift.runs import Run
-from reelsift.steps import lifecycle
 from tasks.wrapper import LONG, QUICK, current_run, step
 
 
@@ -34,4 +33,6 @@ def gate(run: Run) -> None:
 @task(execution_timeout=QUICK)
 def report() -> None:
     """Leave a report and a summary, however the run ended, and shed its copies of the data."""
-    lifecycle.finish(current_run(get_current_context()))
+    from reelsift.steps import closing
+
+    closing.finish(current_run(get_current_context()))

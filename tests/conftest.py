@@ -18,6 +18,13 @@ def spark(tmp_path_factory):
         return session()
 
 
+@pytest.fixture(params=["small", "large"])
+def as_small_or_large(request, monkeypatch):
+    """A large table's repeats are found by hash, and a small one's by sorting."""
+    if request.param == "large":
+        monkeypatch.setattr("reelsift.repeats.QUICK_TO_SORT", 0)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("REELSIFT_TEST_DATA")

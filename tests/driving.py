@@ -11,7 +11,7 @@ from functools import partial
 from reelsift.errors import ReelsiftError
 from reelsift.pipelines import MOVIES
 from reelsift.runs import Run, now
-from reelsift.steps import lifecycle
+from reelsift.steps import closing, lifecycle
 from reelsift.workspace import Workspace
 
 
@@ -58,7 +58,7 @@ def run_movies(workspace, source, *, until=None, **settings):
             lifecycle.perform(run, name, step)
             if name == until:
                 return run
-    lifecycle.finish(run)
+    closing.finish(run)
     return run
 
 

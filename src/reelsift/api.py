@@ -4,6 +4,7 @@
 >>> Spam("workspace").classify(["Lunch at one?"])
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
@@ -22,7 +23,7 @@ Row = dict[str, Any]
 Reader = TypeVar("Reader")
 
 
-class _Live(Generic[Reader]):
+class _Live(ABC, Generic[Reader]):
     """Follows a pipeline's pointer on every call, and keeps the release open between calls."""
 
     pipeline: ClassVar[Pipeline]
@@ -52,8 +53,8 @@ class _Live(Generic[Reader]):
                 return self._follow()  # it was replaced, and pruned, as we opened it
         return opened
 
-    def _open(self, folder: Path) -> Reader:
-        raise NotImplementedError
+    @abstractmethod
+    def _open(self, folder: Path) -> Reader: ...
 
 
 class Movies(_Live["Recommender"]):

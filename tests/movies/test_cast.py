@@ -1,6 +1,7 @@
 import pytest
 
 from reelsift.movies import cast
+from reelsift.movies.describe import describe, histogram
 
 RANGE = {"min_rating": 0.5, "max_rating": 5.0}
 
@@ -34,8 +35,10 @@ def test_values_that_will_not_cast_are_kept_as_written(cast_rows):
     assert kept == [(None, "abc", None), (None, "NaN", "soon")]
 
 
+@pytest.mark.usefixtures("as_small_or_large")
 def test_the_latest_sound_rating_counts_else_the_last_line(cast_rows):
     ratings = cast_rows(
+        ("a", "once", "2", "5"),
         ("a", "latest", "5", "20"),
         ("a", "latest", "1", "10"),
         ("a", "last line", "1", "10"),
@@ -46,13 +49,13 @@ def test_the_latest_sound_rating_counts_else_the_last_line(cast_rows):
 
     counted = dict(cast.counting(ratings).select("item_id", "rating").collect())
 
-    assert counted == {"latest": 5, "last line": 4, "sound": 3}
+    assert counted == {"once": 2, "latest": 5, "last line": 4, "sound": 3}
 
 
 def test_describe_counts_repeats_but_leaves_them_out(cast_rows):
     ratings = cast_rows(("a", "x", "1", "1"), ("a", "x", "2.5", "2"), ("b", "x", "4.5", "9"))
 
-    assert cast.describe(ratings, **RANGE) == {
+    assert describe(ratings, **RANGE) == {
         "data": {"rows": 2, "users": 2, "items": 1, "mean_rating": 3.5},
         "description": {
             "histogram": {"2.5": 1, "4.5": 1},
@@ -67,6 +70,6 @@ def test_describe_counts_repeats_but_leaves_them_out(cast_rows):
 def test_a_fine_scale_is_binned(spark):
     ratings = spark.range(101).selectExpr("double(id) as rating")
 
-    bars = cast.histogram(ratings, min_rating=0, max_rating=100)
+    bars = histogram(ratings, min_rating=0, max_rating=100)
 
     assert (len(bars), sum(bars.values()), bars["50"]) == (21, 101, 5)

@@ -5,7 +5,10 @@ def test_the_classic_recipe_gives_seven_slots_with_the_rarest_all_zeros(spark):
     common = [(first, second) for first in "abcd" for second in "wxy"]
     table = spark.createDataFrame([*common, ("e", "z")], "first string, second string")
 
-    encoded = features.encoder(["first", "second"], unseen="error").fit(table).transform(table)
+    recipe = features.encoder(["first", "second"])
+    recipe.getStages()[0].setHandleInvalid("error")  # MLlib's default, with no slot for the unseen
+
+    encoded = recipe.fit(table).transform(table)
 
     vectors = {row.first: row.features for row in encoded.collect()}
     assert {vector.size for vector in vectors.values()} == {7}

@@ -1,3 +1,4 @@
+import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,3 +18,5 @@ def test_any_text_is_found_where_arrow_would_sort_it(texts, absent):
     assert ids.texts(ids.find(texts)) == list(texts)
     assert ids.as_arrow().sort().to_pylist() == ids.texts(range(len(ids)))
     assert (ids.find([absent])[0] == UNKNOWN) == (absent not in texts)
+    asked = [absent, *texts]
+    assert ids.find_many(pa.chunked_array([asked])).tolist() == ids.find(asked).tolist()

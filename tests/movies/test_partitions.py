@@ -7,20 +7,23 @@ import numpy as np
 from reelsift.movies import shuffle, training
 from reelsift.movies.blend import FITTED, load_signals
 from reelsift.movies.blocks import History
-from reelsift.movies.layout import Layout, Stage
+from reelsift.movies.layout import PARTS, Layout, Stage
+from reelsift.movies.split import Cut
 from reelsift.movies.workers import SparkWorkers
 from reelsift.settings.pipelines import MovieSettings
 from tests.movies.making import fans
 
-SCHEMA = "user_id string, item_id string, rating double, timestamp long, part string, tie long"
+SCHEMA = "user_id string, item_id string, rating double, timestamp long, position long, tie long"
 
 
 def laid_out(spark, folder, rows, blocks):
     folder.mkdir()
+    # In a queue of four, the last three positions are one part each.
+    rows, cut = [(*row[:4], PARTS.index(row[4]) + 2, row[5]) for row in rows], Cut(0.3, queue=4)
     layout, workers = Layout(folder / "blocks"), SparkWorkers(spark, folder)
     table = spark.createDataFrame(random.Random(blocks).sample(rows, len(rows)), SCHEMA)
     titled = spark.createDataFrame([("unrated",)], "item_id string")
-    shuffle.into_blocks(table.repartition(blocks), titled, layout, cores=2, blocks=blocks)
+    shuffle.into_blocks(table.repartition(blocks), cut, titled, layout, cores=2, blocks=blocks)
     layout.complete(workers)
     return layout, workers
 

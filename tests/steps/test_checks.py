@@ -2,10 +2,14 @@ import csv
 import json
 import re
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from reelsift import bundle
+from reelsift.errors import InvalidDataError
 from reelsift.releases.store import Store
+from reelsift.steps.movies import publishing
 from tests.driving import run_movies, simulated_ratings, write_ratings
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -17,11 +21,11 @@ def checked(tmp_path, lines, **settings):
     return run_movies(tmp_path / "workspace", source, until="validate_values", **settings)
 
 
-def own_rule(tmp_path, rule):
+def own_rules(tmp_path, *rules):
     suite = json.loads((bundle.SUITES / "ratings_values.json").read_text())
     folder = tmp_path / "workspace" / "expectations"
     folder.mkdir(parents=True)
-    (folder / "ratings_values.json").write_text(json.dumps(suite | {"expectations": [rule]}))
+    (folder / "ratings_values.json").write_text(json.dumps(suite | {"expectations": rules}))
 
 
 def test_one_rating_of_seven_stops_the_run_and_the_error_gives_the_way_out(tmp_path):
@@ -70,9 +74,52 @@ def test_emptiness_fails(tmp_path, lines):
 
 def test_a_rule_of_the_users_own_names_its_lines(tmp_path):
     kwargs = {"column": "user_id", "regex": "^u"}
-    own_rule(tmp_path, {"type": "expect_column_values_to_match_regex", "kwargs": kwargs})
+    own_rules(tmp_path, {"type": "expect_column_values_to_match_regex", "kwargs": kwargs})
 
     assert "line 2 of" in checked(tmp_path, ["robot,f1,3,1", *GOOD]).summary()["message"]
+
+
+def test_rules_that_are_worded_alike_each_set_their_rows_aside(tmp_path):
+    kind = "expect_column_values_to_not_match_regex"
+    own_rules(
+        tmp_path,
+        *(
+            {"type": kind, "kwargs": {"column": "user_id", "regex": word}}
+            for word in ("robot", "tester")
+        ),
+    )
+
+    run = checked(tmp_path, ["robot,f1,3,1", "tester,f1,3,1", *GOOD], max_bad_share=0.1)
+
+    assert (run.facts["set_aside"], run.facts["data"]["rows"]) == (2, len(GOOD))
+
+
+@pytest.mark.usefixtures("as_small_or_large")
+def test_a_rule_of_uniqueness_finds_every_row_that_repeats(tmp_path):
+    unique = {"column_list": ["user_id", "item_id"]}
+    own_rules(tmp_path, {"type": "expect_compound_columns_to_be_unique", "kwargs": unique})
+
+    message = checked(tmp_path, [*GOOD, GOOD[3]]).summary()["message"]
+
+    assert "2 of 61 rows at fault, first at line 5 of" in message
+    assert checked(tmp_path, GOOD).facts["data"]["rows"] == len(GOOD)
+
+
+@pytest.mark.usefixtures("as_small_or_large")
+def test_a_pick_that_its_user_has_rated_stops_the_run(tmp_path):
+    run = checked(tmp_path, GOOD)
+    (run.draft / "recommendations.parquet").mkdir(parents=True)
+
+    def validate(film):
+        pick = {"user_id": "u0", "rank": 1, "item_id": film, "title": "A film", "stars": 4.0}
+        pq.write_table(
+            pa.Table.from_pylist([pick]), run.draft / "recommendations.parquet" / "0.parquet"
+        )
+        publishing.validate_recommendations(run)
+
+    validate("unrated")
+    with pytest.raises(InvalidDataError, match="a film that the user has rated"):
+        validate(GOOD[0].split(",")[1])
 
 
 @pytest.mark.parametrize(
@@ -83,7 +130,7 @@ def test_a_rule_of_the_users_own_names_its_lines(tmp_path):
     ],
 )
 def test_a_rule_that_cannot_run_blames_the_suite_not_the_data(tmp_path, rule, message):
-    own_rule(tmp_path, rule)
+    own_rules(tmp_path, rule)
 
     summary = checked(tmp_path, GOOD).summary()
 

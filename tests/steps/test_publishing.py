@@ -13,7 +13,7 @@ from reelsift.errors import ReelsiftError
 from reelsift.pipelines import SPAM
 from reelsift.releases.release import Release
 from reelsift.releases.store import KEEP_NEWEST, Store
-from reelsift.steps import gating, lifecycle, publishing
+from reelsift.steps import closing, gating, lifecycle, publishing
 from tests.driving import start
 
 FORK = multiprocessing.get_context("fork")
@@ -161,7 +161,7 @@ def test_a_kill_at_any_point_of_publishing_loses_nothing(tmp_path, store, retrie
 
         if retried:
             assert publish(run)["release"] == store.live().id == ours
-        lifecycle.finish(run)
+        closing.finish(run)
         assert (run.summary()["status"] == "published") == (store.live().id == ours)
         assert publish(drafted(tmp_path))["status"] == "published"
 

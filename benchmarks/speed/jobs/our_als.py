@@ -17,16 +17,18 @@ from reelsift.movies.blocks import Block, History
 from reelsift.movies.ids import Ids
 from reelsift.movies.layout import Layout, Stage
 from reelsift.movies.ratings import Ratings
+from reelsift.movies.split import Cut
 from reelsift.movies.workers import SparkWorkers
 from reelsift.spark.session import cores, session
 
 RANK, RIDGE = 64, 10.0
+ALL_TRAIN = Cut(share=0, queue=1)
 
 
 def main(ratings_file: str, factors: str) -> None:
     schema = "user_id string, item_id string, rating double, timestamp long"
     table = session().read.csv(ratings_file, schema, header=True)
-    table = table.withColumns({"tie": F.lit(0).cast("long"), "part": F.lit("train")}).cache()
+    table = table.withColumns({"tie": F.lit(0).cast("long"), "position": F.lit(0)}).cache()
     # MLlib's timed fit is its fourth, so ours gets a short one to warm up. The last phases count.
     for sweeps in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
@@ -45,7 +47,7 @@ def _as_mllib_does(block: Block) -> tuple[np.ndarray, np.ndarray]:
 
 def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) -> None:
     with phase("blocks"):
-        shuffle.into_blocks(table, table.select("item_id").limit(0), layout, cores())
+        shuffle.into_blocks(table, ALL_TRAIN, table.select("item_id").limit(0), layout, cores())
         workers = SparkWorkers(session(), layout.root)
         ratings = layout.ratings(Stage.TUNING, workers).complete(len(layout.items))
     with phase("sweeps"):

@@ -1,6 +1,5 @@
 """The ratings that have arrived since a release, and how its lists fared against them."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,9 @@ from pyspark.sql import functions as F
 from reelsift.movies import metrics
 from reelsift.movies.model import Model, Viewer
 from reelsift.movies.queries import Recommender
+from reelsift.spark.batches import Batches, in_bulk
 
 MOST_USERS = 2000
-
-Batches = Iterable[pa.RecordBatch]
 
 
 def unknown_to(release: Path, ratings: DataFrame) -> DataFrame:
@@ -22,15 +20,11 @@ def unknown_to(release: Path, ratings: DataFrame) -> DataFrame:
 
     def sift(batches: Batches) -> Batches:
         model = Model.open(release)
-        for batch in batches:
-            users, items = (
-                ids.find(coded.dictionary.to_pylist())[coded.indices.to_numpy()]
-                for ids, column in [(model.users, "user_id"), (model.items, "item_id")]
-                for coded in [batch[column].dictionary_encode()]
-            )
-            before = model.rating_of(users, items)
-            marked = batch.append_column("unseen", pa.array((users >= 0) & np.isnan(before)))
-            yield marked.filter(~np.isclose(before, batch["rating"].to_numpy()))
+        for rows in in_bulk(batches):
+            users = model.users.find_many(rows["user_id"])
+            before = model.rating_of(users, model.items.find_many(rows["item_id"]))
+            marked = rows.append_column("unseen", pa.array((users >= 0) & np.isnan(before)))
+            yield from marked.filter(~np.isclose(before, rows["rating"].to_numpy())).to_batches()
 
     return ratings.select("user_id", "item_id", "rating").mapInArrow(
         sift, "user_id string, item_id string, rating double, unseen boolean"

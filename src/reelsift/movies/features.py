@@ -41,14 +41,8 @@ def one_hot(
     )
 
 
-def encoder(
-    categorical: Sequence[str], lists: Sequence[str] = (), *, unseen: str = "keep"
-) -> Pipeline:
-    """StringIndexer, OneHotEncoder and VectorAssembler, writing the column `features`.
-
-    Missing and unseen categories encode as all zeros. With `unseen="error"` they are an error, and
-    it is each column's rarest category that is all zeros.
-    """
+def encoder(categorical: Sequence[str], lists: Sequence[str] = ()) -> Pipeline:
+    """A pipeline that writes `features`. Missing and unseen categories encode as all zeros."""
     indexes = [f"{column}_index" for column in categorical]
     vectors = [f"{column}_vector" for column in (*categorical, *lists)]
     stages: list = [
@@ -59,7 +53,7 @@ def encoder(
     ]
     if categorical:
         stages += [
-            StringIndexer(inputCols=list(categorical), outputCols=indexes, handleInvalid=unseen),
+            StringIndexer(inputCols=list(categorical), outputCols=indexes, handleInvalid="keep"),
             OneHotEncoder(inputCols=indexes, outputCols=vectors[: len(indexes)]),
         ]
     return Pipeline(stages=[*stages, VectorAssembler(inputCols=vectors, outputCol="features")])

@@ -45,6 +45,12 @@ class Ids:
 
         return np.fromiter(map(index_of, texts), np.int32)
 
+    def find_many(self, texts: "pa.ChunkedArray") -> np.ndarray:
+        """`find` for a column. It hashes all the ids anew, so it should serve many rows."""
+        import pyarrow.compute as pc
+
+        return pc.index_in(texts, self.as_arrow()).fill_null(UNKNOWN).to_numpy()
+
     def texts(self, indexes: Iterable[int]) -> list[str]:
         utf8, starts = self.utf8.data, self.starts.data
         return [str(utf8[starts[index] : starts[index + 1]], "utf-8") for index in indexes]

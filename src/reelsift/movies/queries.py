@@ -74,7 +74,7 @@ class Recommender:
         if user < 0:
             raise NotFoundError(f"The live release has no user {user_id!r}. Check the id.")
         films, ratings = self.model.history(user)
-        favourites = np.lexsort((-self._counts[films], -ratings))[:n]
+        favourites = np.lexsort((-self.model.outline.item_counts[films], -ratings))[:n]
         return [{**self._named(films[i]), "rating": float(ratings[i])} for i in favourites]
 
     def similar(self, item: str, n: int, to: str | None = None) -> list[Row]:
@@ -133,7 +133,3 @@ class Recommender:
     @cached_property
     def excluded(self) -> np.ndarray:
         return np.array(self._films["excluded"].to_pylist(), bool)
-
-    @cached_property
-    def _counts(self) -> np.ndarray:
-        return np.array(self._films["ratings"].to_pylist(), int)

@@ -1,9 +1,7 @@
 """From the split table to blocks: ids become indexes, and Spark gathers each block's ratings."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
 from math import ceil
 from pathlib import Path
 from typing import cast
@@ -13,21 +11,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from reelsift.movies.blocks import History
 from reelsift.movies.ids import Ids
-from reelsift.movies.layout import PARTS, Layout
+from reelsift.movies.layout import Layout
 from reelsift.movies.ratings import LARGE, cuts, work
+from reelsift.movies.split import Cut
 from reelsift.movies.workers import SparkWorkers
+from reelsift.spark.batches import Batches, in_bulk
 
 BLOCK_SIZE = 6_000_000
-NUMBERS = {"rating": "f4", "part": "i4", "timestamp": "f8", "tie": "i8"}
+NUMBERS = {"rating": "f4", "position": "i8", "timestamp": "f8", "tie": "i8"}
 ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])
 
 
 def into_blocks(
-    split: DataFrame, titled: DataFrame, layout: Layout, cores: int, blocks: int | None = None
+    split: DataFrame,
+    cut: Cut,
+    titled: DataFrame,
+    layout: Layout,
+    cores: int,
+    blocks: int | None = None,
 ) -> None:
     """Store the blocks of users. `titled` names films, by `item_id`, that may have no ratings."""
     # All that reaches the driver: a row for each user and for each film.
@@ -38,31 +42,28 @@ def into_blocks(
     users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(films["item_id"].to_pylist())
     layout.start(users, items, cuts(counts, blocks))
 
-    numbered = split.withColumn("part", F.array_position(F.lit(list(PARTS)), F.col("part")) - 1)
     # Parcels go from task to task as files, which spares them two trips through the JVM.
     with tempfile.TemporaryDirectory(dir=layout.root, ignore_cleanup_errors=True) as folder:
-        numbered.mapInArrow(partial(_pack, layout, Path(folder)), "nothing int").collect()
+        split.mapInArrow(partial(_pack, layout, Path(folder)), "nothing int").collect()
         workers = SparkWorkers(split.sparkSession, layout.root)
-        workers(partial(_unpack, layout, Path(folder)), range(blocks))
+        workers(partial(_unpack, layout, cut, Path(folder)), range(blocks))
 
 
 def _blocks_for(work: int, cores: int) -> int:
     return 1 if work <= LARGE else cores * ceil(work / BLOCK_SIZE / cores)
 
 
-def _pack(
-    layout: Layout, parcels: Path, batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def _pack(layout: Layout, parcels: Path, batches: Batches) -> Batches:
     """Write one partition's parcel for each block, over those of any earlier try."""
-    users, items, user_cuts = layout.users.as_arrow(), layout.items.as_arrow(), layout.user_cuts
+    users, items, user_cuts = layout.users, layout.items, layout.user_cuts
     partition = cast(TaskContext, TaskContext.get()).partitionId()
     paths = [parcels / f"{block}.{partition}" for block in range(len(user_cuts) - 1)]
     for path in paths:
         path.write_bytes(b"")
-    for batch in _merged(batches):
+    for batch in in_bulk(batches):
         rows = np.empty(len(batch), ROW)
-        rows["user"] = pc.index_in(batch["user_id"], users)
-        rows["item"] = pc.index_in(batch["item_id"], items)
+        rows["user"] = users.find_many(batch["user_id"])
+        rows["item"] = items.find_many(batch["item_id"])
         for name in NUMBERS:
             rows[name] = batch[name].to_numpy()
         block_of = user_cuts.searchsorted(rows["user"], "right") - 1
@@ -72,20 +73,13 @@ def _pack(
     yield from ()
 
 
-def _merged(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """Each look-up hashes all the ids anew, so it should serve many ratings."""
-    rest = iter(batches)
-    while some := list(islice(rest, 32)):
-        yield pa.Table.from_batches(some)
-
-
-def _unpack(layout: Layout, parcels: Path, block: int) -> None:
+def _unpack(layout: Layout, cut: Cut, parcels: Path, block: int) -> None:
     packed = b"".join(path.read_bytes() for path in sorted(parcels.glob(f"{block}.*")))
     rows = _in_order(np.frombuffer(packed, ROW))
     users = np.arange(*layout.user_cuts[block : block + 2])
     counts = np.diff(rows["user"].searchsorted(users, "right"), prepend=0)
     history = History.of(users, counts, rows["item"], rows["rating"], rows["timestamp"])
-    layout.store(block, history, rows["part"])
+    layout.store(block, history, cut.parts(history, rows["position"]))
 
 
 def _in_order(rows: np.ndarray) -> np.ndarray:

@@ -1,39 +1,67 @@
-"""Cut ratings into train, validation and test, the same whatever their order or partitioning."""
+"""Cut ratings into train, validation and test, the same whatever their order or partitioning.
+
+A method puts the ratings in a queue, or in one for each user. Test is the end of a queue, and
+validation is cut from the rest in the same way.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from pyspark.sql import Column, DataFrame, Window
+import numpy as np
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from reelsift.movies.layout import PARTS
+from reelsift.movies.blocks import History
 
+LOTS = 1_000_000
 TIME_BUCKETS = 1 << 16
 FEWEST_TO_SPARE_ONE = 3  # or users with few ratings would give nothing to tune on
 
 
-def split(ratings: DataFrame, method: str, test_share: float, seed: int) -> DataFrame:
-    """Add `part`, and `tie`: a stable hash that orders ratings made at the same time.
+@dataclass(frozen=True)
+class Cut:
+    share: float
+    queue: int | None  # its length, if there is one for all users
 
-    Validation is cut from the rest just as test is cut from the whole. A rating without a time
+    def parts(self, history: History, positions: np.ndarray) -> np.ndarray:
+        """For each rating of a block: 0 for train, 1 for validation and 2 for test."""
+        if self.queue is None:
+            # A history is in order of time already, so Spark need sort nothing for this.
+            totals = history.counts
+            positions = totals.repeat(totals) - history.later
+            train, validation = (end.repeat(totals) for end in self._ends(totals))
+        else:
+            train, validation = self._ends(np.array(self.queue))
+        return (positions > train).astype(np.int8) + (positions > validation)
+
+    def _ends(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The last positions of train and of validation."""
+        return self._kept(self._kept(totals)), self._kept(totals)
+
+    def _kept(self, rows: np.ndarray) -> np.ndarray:
+        held = (rows * self.share + 1e-9).astype(int)  # 0.29 * 100 is a hair under 29
+        return rows - np.maximum(held, rows >= FEWEST_TO_SPARE_ONE)
+
+
+def split(ratings: DataFrame, method: str, test_share: float, seed: int) -> tuple[DataFrame, Cut]:
+    """Add each rating's `position` in the queue, from 1, and say where to cut it.
+
+    `tie` is a stable hash that orders ratings made at the same time. A rating without a time
     counts as the oldest.
     """
     hashed = ratings.withColumn("tie", F.xxhash64(F.lit(seed), "user_id", "item_id"))
-    parted = METHODS[method](hashed, test_share)
-    return parted.select("user_id", "item_id", "rating", "timestamp", "tie", "part")
+    queued, length = METHODS[method](hashed)
+    columns = "user_id", "item_id", "rating", "timestamp", "tie", "position"
+    return queued.select(*columns), Cut(test_share, length)
 
 
-def _latest(ratings: DataFrame, share: float) -> DataFrame:
-    """Hold out each user's last ratings, rounding down, so that every user keeps some."""
-    by_user = Window.partitionBy("user_id")
-    in_order = by_user.orderBy("timestamp", "tie")
-    total = F.count("*").over(
-        in_order.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
-    )
-    return ratings.withColumn("part", _part(F.row_number().over(in_order), total, share))
+def _latest(ratings: DataFrame) -> tuple[DataFrame, None]:
+    """Each user's ratings by time. `Cut` reads the positions off their history."""
+    return ratings.withColumn("position", F.lit(0)), None
 
 
-def _time(ratings: DataFrame, share: float) -> DataFrame:
-    """Hold out all after one moment. Ranks come from buckets of time, sorted side by side."""
+def _time(ratings: DataFrame) -> tuple[DataFrame, int]:
+    """All ratings by time. Positions come from buckets of time, sorted side by side."""
     [(first, last, total)] = ratings.agg(
         F.min("timestamp"), F.max("timestamp"), F.count("*")
     ).collect()
@@ -48,44 +76,18 @@ def _time(ratings: DataFrame, share: float) -> DataFrame:
         .fillna(0)
     )
     within = F.row_number().over(Window.partitionBy("bucket").orderBy("timestamp", "tie"))
-    ranked = bucketed.join(F.broadcast(offsets), on="bucket", how="inner")
-    return ranked.withColumn("part", _part(F.col("earlier") + within, F.lit(total), share))
+    ranked = bucketed.join(F.broadcast(offsets), on="bucket", how="left")
+    return ranked.withColumn("position", F.col("earlier") + within), total
 
 
-def _random(ratings: DataFrame, share: float) -> DataFrame:
+def _random(ratings: DataFrame) -> tuple[DataFrame, int]:
     """A pair's hash alone decides its part, so it stays there as the data grows."""
-    lots = 1_000_000
     # Hashed again, or the held-out rows would also be the last of every tie in time.
-    lot = F.pmod(F.xxhash64("tie"), F.lit(lots)) + 1
-    return ratings.withColumn("part", _part(lot, F.lit(lots), share))
+    return ratings.withColumn("position", F.pmod(F.xxhash64("tie"), F.lit(LOTS)) + 1), LOTS
 
 
-def _part(position: Column, total: Column, share: float) -> Column:
-    """The part of the row at `position`, counted from 1, among `total` rows in order."""
-
-    def kept(rows: Column) -> Column:
-        held = F.floor(rows * share + 1e-9)  # 0.29 * 100 is a hair under 29
-        return rows - F.greatest(held, (rows >= FEWEST_TO_SPARE_ONE).cast("int"))
-
-    return (
-        F.when(position > kept(total), "test")
-        .when(position > kept(kept(total)), "validation")
-        .otherwise("train")
-    )
-
-
-METHODS: dict[str, Callable[[DataFrame, float], DataFrame]] = {
+METHODS: dict[str, Callable[[DataFrame], tuple[DataFrame, int | None]]] = {
     "latest": _latest,
     "time": _time,
     "random": _random,
 }
-
-
-def sizes(parted: DataFrame) -> tuple[dict[str, int], int]:
-    """The rows in each part, and the users who have test rows and no others."""
-    by_user = parted.groupBy("user_id").agg(
-        *(F.count_if(F.col("part") == part).alias(part) for part in PARTS)
-    )
-    cold = F.count_if(F.col("train") + F.col("validation") == 0)
-    [(*rows, cold_users)] = by_user.agg(*map(F.sum, PARTS), cold).collect()
-    return dict(zip(PARTS, rows, strict=True)), cold_users

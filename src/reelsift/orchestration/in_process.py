@@ -19,7 +19,7 @@ from reelsift import bundle
 from reelsift.orchestration import home
 from reelsift.pipelines import Pipeline
 from reelsift.runs import Run, now
-from reelsift.steps import lifecycle
+from reelsift.steps import closing
 from reelsift.workspace import Workspace
 
 
@@ -50,7 +50,7 @@ def run_dag(
     began = datetime.now(UTC)
     run_id = f"manual__{began.isoformat()}"
     run, terminal = Run.of(workspace, pipeline, run_id), sys.stderr
-    with lifecycle.attending(run), _output_to(run.log):
+    with closing.attending(run), _output_to(run.log):
         run.note(run_id=run_id, started=now(), attended=True, stop_after=stop_after)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, partial(_abandon, run, terminal))
@@ -59,7 +59,7 @@ def run_dag(
             _load(pipeline).test(run_after=began, logical_date=began, run_conf=dict(conf))
         finally:
             if not run.facts.get("finished"):
-                lifecycle.finish(run)
+                closing.finish(run)
     return run
 
 
@@ -71,7 +71,7 @@ def _abandon(run: Run, terminal: TextIO, ending: int, _: object) -> None:
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
         psutil.wait_procs(spark, timeout=5)
-        lifecycle.finish(run)
+        closing.finish(run)
         shutil.rmtree(os.environ["AIRFLOW_HOME"], ignore_errors=True)
         print(f"\n{run.summary()['message']}", file=terminal)
     finally:
@@ -106,12 +106,12 @@ def _skip_to_teardown(context: Any) -> None:
 
 
 def _warm_up_spark() -> None:
-    """Let Java start while Airflow loads. If it cannot, the first task to need it says why."""
+    """Start Java and a Python worker while Airflow loads. If they fail, a task will say why."""
     from reelsift.spark.session import session
 
     def start() -> None:
         with suppress(Exception):
-            session().range(1).count()
+            session().range(1, numPartitions=1).mapInArrow(iter, "id long").collect()
 
     threading.Thread(target=start, daemon=True).start()
 

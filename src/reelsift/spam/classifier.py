@@ -1,7 +1,6 @@
 """Train and apply our filter in Spark. Only weights and scores come back to the driver."""
 
 import math
-from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ from pyspark.sql import functions as F
 from reelsift.spam import calibration
 from reelsift.spam.features import Vectors, rarities
 from reelsift.spam.filter import Filter
+from reelsift.spark.batches import Batches
 
 BLOCK_CHARACTERS = 3_000_000  # some 100 MB as vectors
 BLOCKS_PER_TASK = 8
@@ -65,7 +65,7 @@ def _tasks(blocks: int) -> int:
 
 
 def _rarity(sample: DataFrame) -> np.ndarray:
-    def count(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def count(batches: Batches) -> Batches:
         texts = [text for batch in batches for text in batch["normalised"].to_pylist()]
         yield _one_row(rarity=rarities(texts))
 
@@ -74,7 +74,7 @@ def _rarity(sample: DataFrame) -> np.ndarray:
 
 
 def _lessons(examples: DataFrame, rarity: np.ndarray, tasks: int, seed: int) -> pa.Table:
-    def study(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def study(batches: Batches) -> Batches:
         from reelsift.spam.learning import Block, learn  # only the tasks that train need Numba
 
         table = pa.Table.from_batches(batches)

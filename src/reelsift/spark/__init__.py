@@ -1,3 +1,3 @@
-"""Getting a Spark session: Java, memory, and local, Connect or cluster mode."""
+"""Spark itself: Java, memory, a session in any mode, and the batches that tasks get."""
 
 MASTER_VARIABLE = "REELSIFT_SPARK_MASTER"

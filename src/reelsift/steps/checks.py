@@ -27,13 +27,13 @@ def check(
 
 def sift(
     run: Run, suite: str, table: DataFrame, *, parameters: Mapping[str, Any] = {}, show: Shown = ()
-) -> DataFrame:
-    """Like `check`, but within `max_bad_share` list the rows at fault and return the rest."""
+) -> None:
+    """Like `check`, but within `max_bad_share` set the rows at fault aside, and list them."""
     run.note(set_aside=0)
     checks, noted = _run_suite(run, suite, table, parameters, show)
     if all(each.passed for each in checks):
-        return table
-    at_fault = {each.rule: each.offenders for each in checks if each.offenders is not None}
+        return
+    at_fault = [(each.rule, each.offenders) for each in checks if each.offenders is not None]
     if not at_fault:
         raise InvalidDataError(_explain(noted))
 
@@ -46,14 +46,18 @@ def sift(
     exports.export(tables.stream(run, "rejected"), str(run.rejected))
 
     # What is left must pass too: it may now be too little, or hold one class only.
-    kept = offenders.without(table, rejected)
-    check(run, suite, kept, parameters=parameters, show=show)
+    check(run, suite, offenders.without(table, rejected), parameters=parameters, show=show)
     forgiven = [
-        before | {"passed": True, "set_aside": each.at_fault} if each.rule in at_fault else after
+        after if each.offenders is None else before | {"passed": True, "set_aside": each.at_fault}
         for each, before, after in zip(checks, noted, run.facts["checks"][suite], strict=True)
     ]
     run.note(checks={suite: forgiven}, set_aside=bad)
-    return kept
+
+
+def accepted(run: Run) -> DataFrame:
+    """The cast rows, less those that `sift` set aside."""
+    rows = tables.read(run, "cast")
+    return offenders.without(rows, tables.read(run, "rejected")) if run.facts["set_aside"] else rows
 
 
 def _run_suite(

@@ -13,15 +13,15 @@ from reelsift.settings import deployment
 from reelsift.settings.pipelines import Settings
 from reelsift.sources import archive, catalogue
 from reelsift.sources import download as downloading
-from reelsift.steps import freshness
-from reelsift.steps.lifecycle import EndedEarly, progress, tidy
+from reelsift.steps import closing, freshness
+from reelsift.steps.lifecycle import EndedEarly, progress
 
 # These say where the data is and what to do with the result. They shape no model.
 NOT_IN_FINGERPRINT = {"source", "sha256", "publish", "force", "max_data_age"}
 
 
 def download(run: Run, own_settings: Mapping[str, Any]) -> None:
-    tidy(run)
+    closing.tidy(run)
     settings = deployment.resolve(run.workspace, run.pipeline, own_settings)
     # Only this step sees the source in full: a URL's query may be a secret.
     shown = settings.model_dump(mode="json") | {"source": downloading.shown(settings.source)}

@@ -1,6 +1,6 @@
 """The rows that break a rule: a few as examples, or all of them with their reasons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import reduce
 
 from pyspark.sql import Column, DataFrame
@@ -37,11 +37,11 @@ def phrase(example: dict) -> str:
     return f"line {example['line']} of {example['file']}" + (f" ({values})" if values else "")
 
 
-def listed(by_rule: Mapping[str, DataFrame], show: Shown) -> DataFrame:
+def listed(by_rule: Sequence[tuple[str, DataFrame]], show: Shown) -> DataFrame:
     """Every row at fault once, in the source's order, with all the rules that it breaks."""
     tagged = reduce(
         lambda some, more: some.unionByName(more),
-        (rows.select(*PLACE, *show, F.lit(rule).alias("rule")) for rule, rows in by_rule.items()),
+        (rows.select(*PLACE, *show, F.lit(rule).alias("rule")) for rule, rows in by_rule),
     )
     reason = F.concat(F.lit("Fails: "), F.array_join(F.sort_array(F.collect_set("rule")), "; "))
     return tagged.groupBy(*tagged.columns[:-1]).agg(reason.alias("reason")).orderBy(*PLACE)

@@ -15,7 +15,7 @@ from reelsift.errors import InvalidDataError, RefusedError
 from reelsift.pipelines import SPAM
 from reelsift.runs import Run, now
 from reelsift.spam.filter import Filter
-from reelsift.steps import fetching, gating, lifecycle
+from reelsift.steps import closing, fetching, gating, lifecycle
 from reelsift.steps.spam import data, models, publishing
 from reelsift.workspace import Workspace
 
@@ -51,7 +51,7 @@ def perform(run, *steps):
 
 def files_holding(word, run):
     """Of all that a finished run leaves in the workspace."""
-    lifecycle.finish(run)
+    closing.finish(run)
 
     def content(path):
         if path.suffix == ".parquet":

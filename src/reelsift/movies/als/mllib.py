@@ -1,6 +1,6 @@
 """Spark's own ALS, for `solver=mllib`. Its factors go into the same signals as ours."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from reelsift.movies.signals.signal import interest
 from reelsift.movies.signals.stars import RANK, Stars
 from reelsift.movies.signals.taste import CONFIDENCE, Taste
 from reelsift.settings.pipelines import MovieSettings
+from reelsift.spark.batches import Batches
 
 ITERATIONS, REGULARISATION = 10, 0.1
 
@@ -75,9 +76,7 @@ def _confidence(min_rating: float, liked_from: float, block: Block) -> np.ndarra
     return CONFIDENCE * interest(block, min_rating, liked_from)
 
 
-def _rows(
-    ratings: Ratings, values: Callable[[Block], np.ndarray], batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def _rows(ratings: Ratings, values: Callable[[Block], np.ndarray], batches: Batches) -> Batches:
     for batch in batches:
         for history in map(ratings.history, batch["id"].to_pylist()):
             users = history.rows[history.owners]

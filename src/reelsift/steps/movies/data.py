@@ -1,5 +1,6 @@
 """From the unzipped source to ratings that are checked, typed and split."""
 
+import shutil
 from dataclasses import asdict
 from datetime import datetime, timedelta
 
@@ -7,12 +8,15 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from reelsift.movies import cast as casting
+from reelsift.movies import shuffle
 from reelsift.movies import split as splitting
+from reelsift.movies.describe import describe
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.sources import ratings
+from reelsift.spark.session import cores
 from reelsift.steps import checks, freshness, tables
-from reelsift.steps.movies import models
+from reelsift.steps.movies.blocks import layout_of, workers_of
 
 
 def load(run: Run) -> None:
@@ -37,12 +41,9 @@ def validate_values(run: Run) -> None:
         F.col("written_rating").alias("rating"),
         F.coalesce("unread_time", F.col("timestamp").cast("string")).alias("timestamp"),
     ]
-    kept = checks.sift(run, "ratings_values", table, parameters=_bounds(run), show=as_written)
-    if run.facts["set_aside"]:
-        kept = tables.write(run, "sifted", kept)
-    run.note(
-        **casting.describe(kept, min_rating=settings.min_rating, max_rating=settings.max_rating)
-    )
+    checks.sift(run, "ratings_values", table, parameters=_bounds(run), show=as_written)
+    scale = {"min_rating": settings.min_rating, "max_rating": settings.max_rating}
+    run.note(**describe(checks.accepted(run), **scale))
     freshness.check_rows(run)
 
 
@@ -51,14 +52,17 @@ def split(run: Run) -> None:
     method, note = settings.split, None
     if method != "random" and run.facts["description"]["last_time"] is None:
         method, note = "random", "The ratings have no times, so they were split at random."
-    parted = splitting.split(valid_ratings(run), method, settings.test_share, settings.seed)
-    sizes, cold_users = splitting.sizes(tables.write(run, "split", parted))
+    queued, cut = splitting.split(valid_ratings(run), method, settings.test_share, settings.seed)
+    layout = layout_of(run)
+    shutil.rmtree(layout.root, ignore_errors=True)
+    shuffle.into_blocks(queued, cut, tables.read(run, "items"), layout, cores())
+    layout.complete(workers_of(run))
+    sizes, cold_users = layout.sizes()
     run.note(split={"method": method, "sizes": sizes, "cold_users": cold_users, "note": note})
-    models.prepare(run)
 
 
 def valid_ratings(run: Run) -> DataFrame:
-    return casting.counting(tables.read(run, "sifted" if run.facts["set_aside"] else "cast"))
+    return casting.counting(checks.accepted(run))
 
 
 def _bounds(run: Run) -> dict:

@@ -11,30 +11,22 @@ from pyspark.sql import DataFrame
 
 from reelsift.errors import RefusedError
 from reelsift.files import write_json
-from reelsift.movies import arrays, audit, draft, evaluation, features, shuffle, training, weights
+from reelsift.movies import arrays, audit, draft, evaluation, features, training, weights
 from reelsift.movies.als import mllib
 from reelsift.movies.blend import FITTED, WEIGHTS, Blend
 from reelsift.movies.ids import UNKNOWN, Ids
-from reelsift.movies.layout import Layout, Stage
-from reelsift.movies.workers import SparkWorkers
+from reelsift.movies.layout import Stage
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
-from reelsift.spark.session import cores, session
+from reelsift.spark.session import session
 from reelsift.steps import tables
+from reelsift.steps.movies.blocks import layout_of, workers_of
 
 BEFORE_THE_GATE = (Stage.TUNING, Stage.TESTING)
 
 
-def prepare(run: Run) -> None:
-    """Lay the split ratings out in blocks."""
-    layout = _layout(run)
-    shutil.rmtree(layout.root, ignore_errors=True)
-    shuffle.into_blocks(tables.read(run, "split"), tables.read(run, "items"), layout, cores())
-    layout.complete(_workers(run))
-
-
 def train_stars(run: Run) -> None:
-    layout = _layout(run)
+    layout = layout_of(run)
     for side, ids, encode in (
         ("users", layout.users, features.of_users),
         ("items", layout.items, features.of_items),
@@ -46,7 +38,7 @@ def train_stars(run: Run) -> None:
 
 def train_taste(run: Run) -> None:
     """Taste, and every other signal that only the lists use."""
-    settings, layout = run.settings(MovieSettings), _layout(run)
+    settings, layout = run.settings(MovieSettings), layout_of(run)
     highest = layout.ratings(Stage.RELEASE).summary.highest
     if highest < np.float32(settings.lowest_like):
         raise RefusedError(
@@ -58,7 +50,7 @@ def train_taste(run: Run) -> None:
 
 def evaluate(run: Run) -> None:
     """Weigh the signals on the validation ratings, then score the blend on the test ratings."""
-    settings, layout, workers = run.settings(MovieSettings), _layout(run), _workers(run)
+    settings, layout, workers = run.settings(MovieSettings), layout_of(run), workers_of(run)
     learn = partial(weights.learn, layout.signals(Stage.TUNING), settings.lowest_like)
     learnt, worth = layout.ratings(Stage.TUNING, workers).in_one_task(learn)
     signals = layout.signals(Stage.TESTING)
@@ -73,36 +65,28 @@ def evaluate(run: Run) -> None:
 
 def recommend(run: Run) -> None:
     """Refit on all the ratings, and fill the draft release."""
-    layout = _layout(run)
+    layout = layout_of(run)
     _train(run, FITTED, [Stage.RELEASE])
     shutil.copy(layout.signals(Stage.TESTING) / WEIGHTS, layout.signals(Stage.RELEASE))
     titles = tables.read(run, "items").toArrow()
-    draft.fill(run.draft, layout, titles, run.settings(MovieSettings), _workers(run))
+    draft.fill(run.draft, layout, titles, run.settings(MovieSettings), workers_of(run))
 
 
 def verify(run: Run) -> None:
     """Open the draft as a reader would, and check it against the model that passed the gate."""
-    layout, n = _layout(run), run.settings(MovieSettings).top_n
+    layout, n = layout_of(run), run.settings(MovieSettings).top_n
     check = partial(audit.audit, run.draft, layout.signals(Stage.TESTING), n)
-    layout.ratings(Stage.TESTING, _workers(run)).in_one_task(check)
+    layout.ratings(Stage.TESTING, workers_of(run)).in_one_task(check)
 
 
 def _train(run: Run, names: Iterable[str], stages: Sequence[Stage]) -> None:
-    settings, layout = run.settings(MovieSettings), _layout(run)
+    settings, layout = run.settings(MovieSettings), layout_of(run)
     by_mllib = mllib.FITS.keys() & names if settings.solver == "mllib" else set()
     for name, stage in product(by_mllib, stages):
         signal = mllib.FITS[name](session(), layout.ratings(stage), settings)
         arrays.save(signal, layout.signals(stage) / name)
     ours = [name for name in names if name not in by_mllib]
-    training.train(layout, ours, stages, settings, _workers(run))
-
-
-def _layout(run: Run) -> Layout:
-    return Layout(run.data / "blocks")
-
-
-def _workers(run: Run) -> SparkWorkers:
-    return SparkWorkers(session(), run.data)
+    training.train(layout, ours, stages, settings, workers_of(run))
 
 
 def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:

@@ -2,7 +2,10 @@
 
 from pyspark.sql import functions as F
 
-from reelsift.movies import arrivals, cast
+from reelsift import repeats
+from reelsift.movies import arrivals
+from reelsift.movies.cast import PAIR
+from reelsift.movies.describe import histogram
 from reelsift.movies.model import Model
 from reelsift.releases.release import Release
 from reelsift.runs import Run
@@ -17,12 +20,13 @@ def validate_recommendations(run: Run) -> None:
     rated = data.valid_ratings(run).select(
         "user_id", "item_id", F.col("rating").alias("own_rating")
     )
-    pair = ["user_id", "item_id"]
-    clashes = rated.join(picks.hint("shuffle_hash"), on=pair, how="left_semi")
+    if repeats.surely_none(rated.select(PAIR).union(picks.select(PAIR))):
+        rated = rated.limit(0)
+    clashes = rated.join(picks.hint("shuffle_hash"), on=PAIR, how="left_semi")
     checks.check(
         run,
         "recommendations",
-        picks.join(F.broadcast(tables.write(run, "clashes", clashes)), on=pair, how="left"),
+        picks.join(F.broadcast(tables.write(run, "clashes", clashes)), on=PAIR, how="left"),
         parameters=run.settings(MovieSettings).model_dump(),
         show=["user_id", "rank", "item_id", "stars"],
     )
@@ -35,7 +39,7 @@ def publish(run: Run) -> None:
         new = tables.write(run, "new", arrivals.unknown_to(live.folder, data.valid_ratings(run)))
         if fared := arrivals.score_lists(live.folder, new, liked_from=settings.lowest_like):
             run.note(since_live={"release": live.id, **fared})
-        return cast.histogram(new, min_rating=settings.min_rating, max_rating=settings.max_rating)
+        return histogram(new, min_rating=settings.min_rating, max_rating=settings.max_rating)
 
     def verify(run: Run) -> None:
         models.verify(run)

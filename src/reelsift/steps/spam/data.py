@@ -11,7 +11,6 @@ from reelsift.spam import cast as casting
 from reelsift.spam import split as splitting
 from reelsift.spam.describe import describe
 from reelsift.steps import checks, tables
-from reelsift.validation import offenders
 
 
 def load(run: Run) -> None:
@@ -34,14 +33,14 @@ def validate_values(run: Run) -> None:
     labels = {"spam_labels": settings.spam_labels, "ham_labels": settings.ham_labels}
     rows = casting.without_text(tables.read(run, "cast"))
     checks.sift(run, "messages_values", rows, parameters=labels)
-    description = describe(_accepted(run))
+    description = describe(_valid_messages(run))
     counts = description.histogram
     run.note(data={"rows": sum(counts.values()), **counts}, description=asdict(description))
 
 
 def split(run: Run) -> None:
     settings = run.settings(SpamSettings)
-    parts = splitting.split(_accepted(run), settings.test_share, settings.seed)
+    parts = splitting.split(_valid_messages(run), settings.test_share, settings.seed)
     run.note(
         split={
             "method": "hash",
@@ -52,8 +51,5 @@ def split(run: Run) -> None:
     )
 
 
-def _accepted(run: Run) -> DataFrame:
-    rows = tables.read(run, "cast")
-    if run.facts.get("set_aside"):
-        rows = offenders.without(rows, tables.read(run, "rejected"))
-    return casting.labelled(rows)
+def _valid_messages(run: Run) -> DataFrame:
+    return casting.labelled(checks.accepted(run))

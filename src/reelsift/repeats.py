@@ -1,0 +1,69 @@
+"""Find the rows of a large table that may repeat another, without sorting the table.
+
+Only a hash of each row is shuffled, in parcels that NumPy sorts. Equal rows have equal hashes, so
+no repeat is missed. The caller tells true repeats from the rare rows that only share a hash.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from reelsift.spark.batches import Batches, in_bulk
+
+QUICK_TO_SORT = 300_000  # rows
+MOST_LISTED = 1_000_000  # hashes; with more, sorting the whole table wastes little
+BUCKET_STARTS = np.arange(256, dtype=np.uint64) << 56
+
+
+def surely_none(table: DataFrame) -> bool:
+    """True if no two rows are equal. False proves nothing."""
+    hashes = _repeated_hashes(table)
+    return hashes is not None and not len(hashes)
+
+
+def apart(table: DataFrame, keys: Sequence[str]) -> tuple[DataFrame, DataFrame]:
+    """The rows whose `keys` no other row has, and the rest, which may hold some such rows too."""
+    hashes = _repeated_hashes(table.select(*keys))
+    if hashes is None:
+        return table.limit(0), table
+    if not len(hashes):
+        return table, table.limit(0)
+    listed = F.broadcast(table.sparkSession.createDataFrame(hashes))
+    is_listed = F.xxhash64(*keys) == listed["hash"]
+    return table.join(listed, is_listed, "left_anti"), table.join(listed, is_listed, "left_semi")
+
+
+def sort_keys(keys: Sequence[str]) -> list[Column | str]:
+    """Spark sorts quickly as long as the first key settles the order, which a hash does."""
+    return [F.xxhash64(*keys), *keys]
+
+
+def _repeated_hashes(table: DataFrame) -> pa.Table | None:
+    """None where the table is too small, or the repeats too many, for a list to save time."""
+    if table.count() <= QUICK_TO_SORT:
+        return None
+    hashes = (
+        table.select(F.xxhash64("*"))
+        .mapInArrow(_parcels, "bucket int, hashes binary")
+        .groupBy("bucket")
+        .applyInArrow(_repeated, "hash long")
+        .limit(MOST_LISTED + 1)
+        .toArrow()
+    )
+    return hashes if len(hashes) <= MOST_LISTED else None
+
+
+def _parcels(batches: Batches) -> Batches:
+    for rows in in_bulk(batches):
+        hashes = np.sort(rows[0].to_numpy().view(np.uint64))
+        buckets = np.split(hashes, hashes.searchsorted(BUCKET_STARTS[1:]))
+        numbers = np.arange(len(buckets), dtype=np.int32)
+        yield pa.record_batch({"bucket": numbers, "hashes": [each.tobytes() for each in buckets]})
+
+
+def _repeated(bucket: pa.Table) -> pa.Table:
+    hashes = np.sort(np.frombuffer(b"".join(bucket["hashes"].to_pylist()), np.int64))
+    return pa.table({"hash": np.unique(hashes[1:][hashes[1:] == hashes[:-1]])})
