@@ -8,7 +8,7 @@ from airflow.sdk import Asset, CronTriggerTimetable, Param
 from reelsift.pipelines import Pipeline
 from reelsift.settings.deployment import Deployment
 from reelsift.settings.pipelines import MODELS, Settings
-from reelsift.sources import catalogue
+from reelsift.sources.fetch import catalogue
 from reelsift.workspace import Workspace
 
 LIVE_MOVIES = Asset("reelsift_movies")

@@ -16,7 +16,7 @@ from reelsift.releases.store import Store
 from reelsift.workspace import Workspace
 
 if TYPE_CHECKING:
-    from reelsift.movies.queries import Recommender
+    from reelsift.movies.serving.queries import Recommender
     from reelsift.spam.filter import Filter
 
 Row = dict[str, Any]
@@ -61,7 +61,7 @@ class Movies(_Live["Recommender"]):
     pipeline = MOVIES
 
     def _open(self, folder: Path) -> "Recommender":
-        from reelsift.movies.queries import Recommender
+        from reelsift.movies.serving.queries import Recommender
 
         return Recommender(folder)
 

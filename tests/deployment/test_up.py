@@ -23,7 +23,7 @@ from playwright.sync_api import expect
 from reelsift import bundle
 from reelsift.pipelines import MOVIES, SPAM
 from reelsift.settings.pipelines import MovieSettings
-from reelsift.sources import catalogue
+from reelsift.sources.fetch import catalogue
 from reelsift.web.app import create
 from reelsift.workspace import Workspace
 from tests.deployment import ui

@@ -4,12 +4,15 @@ import numpy as np
 import pyarrow as pa
 
 from reelsift.files import write_json
-from reelsift.movies import draft, evaluation, training, weights
-from reelsift.movies.blend import FITTED, WEIGHTS
-from reelsift.movies.blocks import History
-from reelsift.movies.ids import Ids
-from reelsift.movies.layout import PARTS, Layout, Stage
-from reelsift.movies.workers import in_turn, one_thread
+from reelsift.movies.blocks.block import History
+from reelsift.movies.blocks.ids import Ids
+from reelsift.movies.blocks.layout import PARTS, Layout, Stage
+from reelsift.movies.blocks.workers import in_turn, one_thread
+from reelsift.movies.judging import evaluation
+from reelsift.movies.serving import draft
+from reelsift.movies.signals.blend import FITTED, WEIGHTS
+from reelsift.movies.training import weights
+from reelsift.movies.training.stages import train
 
 TITLES = pa.schema(
     {
@@ -69,7 +72,7 @@ def lay_out(folder, rows, unrated=(), traits=None):
 @one_thread()
 def release(layout, settings):
     """The release's folder, the test metrics, and what each signal was worth."""
-    training.train(layout, FITTED, list(Stage), settings, in_turn)
+    train(layout, FITTED, list(Stage), settings, in_turn)
     tuning = layout.signals(Stage.TUNING), settings.lowest_like, layout.ratings(Stage.TUNING)
     learnt, worth = weights.learn(*tuning)
     for stage in Stage:

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from reelsift.movies import audit
-from reelsift.movies.layout import PARTS, Stage
-from reelsift.movies.model import Model
+from reelsift.movies.blocks.layout import PARTS, Stage
+from reelsift.movies.judging import audit
+from reelsift.movies.serving.model import Model
 from reelsift.settings.pipelines import MovieSettings
 from tests.driving import run_movies, write_ratings
 from tests.movies.making import fans, lay_out, release

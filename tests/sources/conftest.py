@@ -2,7 +2,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from reelsift.settings.pipelines import MovieSettings, SpamSettings
-from reelsift.sources import messages, ratings, text
+from reelsift.sources import messages, ratings
+from reelsift.sources.tables import text
 
 
 class Result:

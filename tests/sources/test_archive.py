@@ -6,7 +6,8 @@ import zipfile
 import pytest
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources import archive, folders, limits
+from reelsift.sources import folders, limits
+from reelsift.sources.fetch import archive
 
 
 def zipped(path, members):

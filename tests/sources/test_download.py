@@ -15,7 +15,8 @@ import pytest
 import trustme
 
 from reelsift.errors import InvalidDataError, ReelsiftError, TransientError
-from reelsift.sources import catalogue, download, folders, http, limits
+from reelsift.sources import folders, limits
+from reelsift.sources.fetch import catalogue, download, http
 
 DATA = b"1,2,3\n" * 1000
 SHA256 = hashlib.sha256(DATA).hexdigest()

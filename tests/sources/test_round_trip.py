@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources import text
+from reelsift.sources.tables import text
 
 AWKWARD = "ab7 é£,;|:\t\"'\\#"
 ids = st.text(AWKWARD, max_size=6).map(lambda middle: f"{middle}identity".strip())

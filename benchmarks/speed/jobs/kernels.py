@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.jobs.our_als import RANK, RIDGE, untrained
 from benchmarks.speed.meter import phase
-from reelsift.movies.blocks import Block
+from reelsift.movies.blocks.block import Block
 
 SWEEPS = 3
 

@@ -9,16 +9,17 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from benchmarks.speed.meter import phase
-from reelsift.movies import ranking, shuffle
 from reelsift.movies.als.algebra import random_vectors
 from reelsift.movies.als.implicit import Factors
 from reelsift.movies.als.loop import alternate
-from reelsift.movies.blocks import Block, History
-from reelsift.movies.ids import Ids
-from reelsift.movies.layout import Layout, Stage
-from reelsift.movies.ratings import Ratings
-from reelsift.movies.split import Cut
-from reelsift.movies.workers import SparkWorkers
+from reelsift.movies.blocks.block import Block, History
+from reelsift.movies.blocks.ids import Ids
+from reelsift.movies.blocks.layout import Layout, Stage
+from reelsift.movies.blocks.ratings import Ratings
+from reelsift.movies.blocks.workers import SparkWorkers
+from reelsift.movies.data import shuffle
+from reelsift.movies.data.split import Cut
+from reelsift.movies.ranking.lists import top
 from reelsift.spark.session import cores, session
 
 RANK, RIDGE = 64, 10.0
@@ -71,4 +72,4 @@ def _in_order(file: Path, ids: Ids) -> np.ndarray:
 
 
 def _top_ten(users: np.ndarray, items: np.ndarray, history: History) -> np.ndarray:
-    return ranking.top(users[history.rows], items, history, 10)
+    return top(users[history.rows], items, history, 10)

@@ -12,10 +12,20 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reelsift.files import replacing
-from reelsift.sources import folders, names, spelling
-from reelsift.sources.columns import NUMBER, Positions, Role, Rows, Shape, column, key, mostly
-from reelsift.sources.loading import Source
-from reelsift.sources.table import Table
+from reelsift.sources import folders, names
+from reelsift.sources.tables.columns import (
+    NUMBER,
+    Positions,
+    Role,
+    Rows,
+    Shape,
+    column,
+    key,
+    mostly,
+)
+from reelsift.sources.tables.loading import Source
+from reelsift.sources.tables.table import Table
+from reelsift.sources.values import spelling
 
 # The last 19 columns of ml-100k's u.item are flags: "unknown", then these.
 FLAGGED_GENRES = (

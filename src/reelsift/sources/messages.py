@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reelsift.sources import names, spelling
-from reelsift.sources.columns import Positions, Role, Rows, Shape, column, mostly
-from reelsift.sources.loading import Loaded, Source, open_table
+from reelsift.sources import names
+from reelsift.sources.tables.columns import Positions, Role, Rows, Shape, column, mostly
+from reelsift.sources.tables.loading import Loaded, Source, open_table
+from reelsift.sources.values import spelling
 
 if TYPE_CHECKING:
     from reelsift.settings.pipelines import SpamSettings

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reelsift.sources import details, names, spelling
-from reelsift.sources.columns import NUMBER, Positions, Role, Rows, Shape, column, mostly
-from reelsift.sources.loading import Loaded, Source, open_table
-from reelsift.sources.table import Table
-from reelsift.sources.times import Clock
+from reelsift.sources import details, names
+from reelsift.sources.tables.columns import NUMBER, Positions, Role, Rows, Shape, column, mostly
+from reelsift.sources.tables.loading import Loaded, Source, open_table
+from reelsift.sources.tables.table import Table
+from reelsift.sources.values import spelling
+from reelsift.sources.values.times import Clock
 
 if TYPE_CHECKING:
     from reelsift.settings.pipelines import MovieSettings

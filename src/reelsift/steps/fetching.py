@@ -11,8 +11,8 @@ from reelsift.releases.store import Store
 from reelsift.runs import Run, now
 from reelsift.settings import deployment
 from reelsift.settings.pipelines import Settings
-from reelsift.sources import archive, catalogue
-from reelsift.sources import download as downloading
+from reelsift.sources.fetch import archive, catalogue
+from reelsift.sources.fetch import download as downloading
 from reelsift.steps import closing, freshness
 from reelsift.steps.lifecycle import EndedEarly, progress
 

@@ -10,10 +10,10 @@ import numpy as np
 from reelsift.movies.als import kernels
 from reelsift.movies.als.algebra import orthonormal
 from reelsift.movies.als.loop import alternate
-from reelsift.movies.blocks import Block
+from reelsift.movies.blocks.block import Block
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.blocks.ratings import Ratings
 
 
 @dataclass(frozen=True)

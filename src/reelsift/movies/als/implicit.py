@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from reelsift.movies.als import kernels
-from reelsift.movies.blocks import Block
+from reelsift.movies.blocks.block import Block
 
 # For each rating: how much more it counts than an absence, and the score it should get.
 Reading = Callable[[Block], tuple[np.ndarray, np.ndarray]]

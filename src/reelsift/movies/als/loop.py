@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
-from reelsift.movies.blocks import Block
+from reelsift.movies.blocks.block import Block
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.blocks.ratings import Ratings
 
 
 class Side(Protocol):

@@ -12,7 +12,7 @@ import numpy as np
 
 from reelsift.movies.als import kernels
 from reelsift.movies.als.priors import Prior
-from reelsift.movies.blocks import Block
+from reelsift.movies.blocks.block import Block
 
 TRUST_PRIOR = 20.0  # ratings' worth of belief that a row is as predictable as any other
 LEAST_NOISE = 1e-3

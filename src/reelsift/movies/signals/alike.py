@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reelsift.movies.blocks import History
+from reelsift.movies.blocks.block import History
 
 WEIGHT = 8.0  # for a single like, beside a blend whose scores spread by about 1
 WELL_KNOWN = 10  # ratings; a film with fewer may be like another by chance

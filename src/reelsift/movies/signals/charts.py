@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from reelsift.movies.blocks import History
+from reelsift.movies.blocks.block import History
 from reelsift.movies.signals.signal import Brief
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.blocks.ratings import Ratings
 
 # A rating counts half once this share of all the ratings has come since. Time is told in ratings,
 # not in days, so that the same number suits a busy site and a quiet one.

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 
-from reelsift.movies.blocks import Block, History
+from reelsift.movies.blocks.block import Block, History
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.blocks.ratings import Ratings
     from reelsift.settings.pipelines import MovieSettings
 
 # To have watched a film without liking it still says something: this much, from the lowest

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from reelsift.movies import corrections
 from reelsift.movies.als import company
 from reelsift.movies.als.algebra import dots, random_vectors, unit
 from reelsift.movies.als.loop import alternate
 from reelsift.movies.als.priors import Prior, average, features
 from reelsift.movies.als.variational import Beliefs, Evidence, certain, means_of
-from reelsift.movies.blocks import History
+from reelsift.movies.blocks.block import History
+from reelsift.movies.blocks.summary import Summary
+from reelsift.movies.signals import corrections
 from reelsift.movies.signals.signal import Brief
-from reelsift.movies.summary import Summary
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.blocks.ratings import Ratings
 
 COMPANY_RANK = 64
 RANK, RANK_WHEN_LARGE = 20, 16

@@ -10,13 +10,13 @@ import numpy as np
 from reelsift.movies.als.algebra import random_vectors
 from reelsift.movies.als.implicit import Factors
 from reelsift.movies.als.loop import alternate
-from reelsift.movies.blocks import Block, History
-from reelsift.movies.exam import Exam
+from reelsift.movies.blocks.block import Block, History
+from reelsift.movies.blocks.summary import Summary
+from reelsift.movies.ranking.exam import Exam
 from reelsift.movies.signals.signal import Brief, interest
-from reelsift.movies.summary import Summary
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.blocks.ratings import Ratings
 
 CONFIDENCE = 2.0
 RECENCIES = (0, 4)  # how much more a user's very latest rating may count

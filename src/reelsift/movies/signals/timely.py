@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reelsift.movies.blocks import History
+from reelsift.movies.blocks.block import History
 from reelsift.movies.signals.signal import Signal
 
 

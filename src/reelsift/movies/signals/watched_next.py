@@ -8,11 +8,11 @@ import numpy as np
 
 from reelsift.movies.als import kernels
 from reelsift.movies.als.algebra import orthonormal, random_vectors
-from reelsift.movies.blocks import History
+from reelsift.movies.blocks.block import History
 from reelsift.movies.signals.signal import Brief, interest
 
 if TYPE_CHECKING:
-    from reelsift.movies.ratings import Ratings
+    from reelsift.movies.blocks.ratings import Ratings
 
 RANK, PASSES = 64, 2
 FADE = np.float32(0.9)  # of the link between two ratings, with each rating in between

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from reelsift.movies import cast as casting
-from reelsift.movies import shuffle
-from reelsift.movies import split as splitting
-from reelsift.movies.describe import describe
+from reelsift.movies.data import cast as casting
+from reelsift.movies.data import shuffle
+from reelsift.movies.data import split as splitting
+from reelsift.movies.data.describe import describe
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.sources import ratings

@@ -11,11 +11,15 @@ from pyspark.sql import DataFrame
 
 from reelsift.errors import RefusedError
 from reelsift.files import write_json
-from reelsift.movies import arrays, audit, draft, evaluation, features, training, weights
-from reelsift.movies.als import mllib
-from reelsift.movies.blend import FITTED, WEIGHTS, Blend
-from reelsift.movies.ids import UNKNOWN, Ids
-from reelsift.movies.layout import Stage
+from reelsift.movies.blocks import arrays
+from reelsift.movies.blocks.ids import UNKNOWN, Ids
+from reelsift.movies.blocks.layout import Stage
+from reelsift.movies.data import features
+from reelsift.movies.judging import audit, evaluation
+from reelsift.movies.serving import draft
+from reelsift.movies.signals.blend import FITTED, WEIGHTS, Blend
+from reelsift.movies.training import mllib, weights
+from reelsift.movies.training.stages import train
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.spark.session import session
@@ -33,7 +37,7 @@ def train_stars(run: Run) -> None:
     ):
         encoded = encode(tables.read(run, side))
         np.save(layout.traits(side), _in_index_order(encoded, ids))
-    _train(run, ["stars"], BEFORE_THE_GATE)
+    _fit(run, ["stars"], BEFORE_THE_GATE)
 
 
 def train_taste(run: Run) -> None:
@@ -45,7 +49,7 @@ def train_taste(run: Run) -> None:
             f"No rating counts as a like: the highest is {highest:g}, and likes start at "
             f"{settings.lowest_like:g}. Set liked_from, or min_rating and max_rating, to suit them."
         )
-    _train(run, [name for name in FITTED if name != "stars"], BEFORE_THE_GATE)
+    _fit(run, [name for name in FITTED if name != "stars"], BEFORE_THE_GATE)
 
 
 def evaluate(run: Run) -> None:
@@ -66,7 +70,7 @@ def evaluate(run: Run) -> None:
 def recommend(run: Run) -> None:
     """Refit on all the ratings, and fill the draft release."""
     layout = layout_of(run)
-    _train(run, FITTED, [Stage.RELEASE])
+    _fit(run, FITTED, [Stage.RELEASE])
     shutil.copy(layout.signals(Stage.TESTING) / WEIGHTS, layout.signals(Stage.RELEASE))
     titles = tables.read(run, "items").toArrow()
     draft.fill(run.draft, layout, titles, run.settings(MovieSettings), workers_of(run))
@@ -79,14 +83,14 @@ def verify(run: Run) -> None:
     layout.ratings(Stage.TESTING, workers_of(run)).in_one_task(check)
 
 
-def _train(run: Run, names: Iterable[str], stages: Sequence[Stage]) -> None:
+def _fit(run: Run, names: Iterable[str], stages: Sequence[Stage]) -> None:
     settings, layout = run.settings(MovieSettings), layout_of(run)
     by_mllib = mllib.FITS.keys() & names if settings.solver == "mllib" else set()
     for name, stage in product(by_mllib, stages):
         signal = mllib.FITS[name](session(), layout.ratings(stage), settings)
         arrays.save(signal, layout.signals(stage) / name)
     ours = [name for name in names if name not in by_mllib]
-    training.train(layout, ours, stages, settings, workers_of(run))
+    train(layout, ours, stages, settings, workers_of(run))
 
 
 def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:

@@ -3,10 +3,10 @@
 from pyspark.sql import functions as F
 
 from reelsift import repeats
-from reelsift.movies import arrivals
-from reelsift.movies.cast import PAIR
-from reelsift.movies.describe import histogram
-from reelsift.movies.model import Model
+from reelsift.movies.data.cast import PAIR
+from reelsift.movies.data.describe import histogram
+from reelsift.movies.judging import arrivals
+from reelsift.movies.serving.model import Model
 from reelsift.releases.release import Release
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings

@@ -1,0 +1,56 @@
+"""What ratings look like: how many, by whom, of what, and how they spread."""
+
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, Row
+from pyspark.sql import functions as F
+
+from reelsift.movies.data.cast import counting
+
+# Up to this many distinct ratings are counted one by one; a finer scale is binned.
+MOST_BARS = 21
+
+
+def describe(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dict[str, Any]:
+    """The `data` and `description` of cast ratings that have passed their checks."""
+    kept = counting(ratings)
+    totals = kept.agg(
+        F.count("*").alias("rows"),
+        F.mean("rating").alias("mean"),
+        F.stddev_pop("rating").alias("spread"),
+        F.min("timestamp").alias("first"),
+        F.max("timestamp").alias("last"),
+    )
+    users = kept.select("user_id").distinct().agg(F.count("*").alias("users"))
+    items = kept.select("item_id").distinct().agg(F.count("*").alias("items"))
+    repeats = ratings.where(~F.col("counts")).agg(F.count("*").alias("repeats"))
+    [found] = totals.crossJoin(users).crossJoin(items).crossJoin(repeats).collect()
+    return {
+        "data": {
+            "rows": found["rows"],
+            "users": found["users"],
+            "items": found["items"],
+            "mean_rating": found["mean"],
+        },
+        "description": {
+            "histogram": histogram(kept, min_rating=min_rating, max_rating=max_rating),
+            "spread": found["spread"],
+            "repeats": found["repeats"],
+            "first_time": found["first"],
+            "last_time": found["last"],
+        },
+    }
+
+
+def histogram(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dict[str, int]:
+    """How often each rating occurs; on a fine scale, each twentieth of the range."""
+
+    def tally(bar: Column) -> list[Row]:
+        bars = ratings.groupBy(bar.alias("bar")).count()
+        return bars.orderBy("bar").limit(MOST_BARS + 1).collect()
+
+    bars = tally(F.col("rating"))
+    if len(bars) > MOST_BARS:
+        width = (max_rating - min_rating) / (MOST_BARS - 1)
+        bars = tally(F.round((F.col("rating") - min_rating) / width) * width + min_rating)
+    return {f"{bar:g}": count for bar, count in bars}

@@ -1,0 +1,90 @@
+"""From the split table to blocks: ids become indexes, and Spark gathers each block's ratings."""
+
+import tempfile
+from functools import partial
+from math import ceil
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark import TaskContext
+from pyspark.sql import DataFrame
+
+from reelsift.movies.blocks.block import History
+from reelsift.movies.blocks.ids import Ids
+from reelsift.movies.blocks.layout import Layout
+from reelsift.movies.blocks.ratings import LARGE, cuts, work
+from reelsift.movies.blocks.workers import SparkWorkers
+from reelsift.movies.data.split import Cut
+from reelsift.spark.batches import Batches, in_bulk
+
+BLOCK_SIZE = 6_000_000
+NUMBERS = {"rating": "f4", "position": "i8", "timestamp": "f8", "tie": "i8"}
+ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])
+
+
+def into_blocks(
+    split: DataFrame,
+    cut: Cut,
+    titled: DataFrame,
+    layout: Layout,
+    cores: int,
+    blocks: int | None = None,
+) -> None:
+    """Store the blocks of users. `titled` names films, by `item_id`, that may have no ratings."""
+    # All that reaches the driver: a row for each user and for each film.
+    by_user = split.groupBy("user_id").count().toArrow().sort_by("user_id")
+    films = split.select("item_id").union(titled.select("item_id")).distinct().toArrow()
+    counts = by_user["count"].to_numpy()
+    blocks = blocks or _blocks_for(work(counts), cores)
+    users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(films["item_id"].to_pylist())
+    layout.start(users, items, cuts(counts, blocks))
+
+    # Parcels go from task to task as files, which spares them two trips through the JVM.
+    with tempfile.TemporaryDirectory(dir=layout.root, ignore_cleanup_errors=True) as folder:
+        split.mapInArrow(partial(_pack, layout, Path(folder)), "nothing int").collect()
+        workers = SparkWorkers(split.sparkSession, layout.root)
+        workers(partial(_unpack, layout, cut, Path(folder)), range(blocks))
+
+
+def _blocks_for(work: int, cores: int) -> int:
+    return 1 if work <= LARGE else cores * ceil(work / BLOCK_SIZE / cores)
+
+
+def _pack(layout: Layout, parcels: Path, batches: Batches) -> Batches:
+    """Write one partition's parcel for each block, over those of any earlier try."""
+    users, items, user_cuts = layout.users, layout.items, layout.user_cuts
+    partition = cast(TaskContext, TaskContext.get()).partitionId()
+    paths = [parcels / f"{block}.{partition}" for block in range(len(user_cuts) - 1)]
+    for path in paths:
+        path.write_bytes(b"")
+    for batch in in_bulk(batches):
+        rows = np.empty(len(batch), ROW)
+        rows["user"] = users.find_many(batch["user_id"])
+        rows["item"] = items.find_many(batch["item_id"])
+        for name in NUMBERS:
+            rows[name] = batch[name].to_numpy()
+        block_of = user_cuts.searchsorted(rows["user"], "right") - 1
+        for block, path in enumerate(paths):
+            with path.open("ab") as parcel:
+                parcel.write(rows.take(np.flatnonzero(block_of == block)).data)
+    yield from ()
+
+
+def _unpack(layout: Layout, cut: Cut, parcels: Path, block: int) -> None:
+    packed = b"".join(path.read_bytes() for path in sorted(parcels.glob(f"{block}.*")))
+    rows = _in_order(np.frombuffer(packed, ROW))
+    users = np.arange(*layout.user_cuts[block : block + 2])
+    counts = np.diff(rows["user"].searchsorted(users, "right"), prepend=0)
+    history = History.of(users, counts, rows["item"], rows["rating"], rows["timestamp"])
+    layout.store(block, history, cut.parts(history, rows["position"]))
+
+
+def _in_order(rows: np.ndarray) -> np.ndarray:
+    """As the split orders them: by time, with none counting as the oldest, and then by `tie`."""
+    times = np.nan_to_num(rows["timestamp"], nan=-np.inf)
+    keys = pa.table({"user": rows["user"], "time": times, "tie": rows["tie"]})
+    order = pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names])
+    return rows.take(order.to_numpy().astype(np.int64))

@@ -1,0 +1,93 @@
+"""Cut ratings into train, validation and test, the same whatever their order or partitioning.
+
+A method puts the ratings in a queue, or in one for each user. Test is the end of a queue, and
+validation is cut from the rest in the same way.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from reelsift.movies.blocks.block import History
+
+LOTS = 1_000_000
+TIME_BUCKETS = 1 << 16
+FEWEST_TO_SPARE_ONE = 3  # or users with few ratings would give nothing to tune on
+
+
+@dataclass(frozen=True)
+class Cut:
+    share: float
+    queue: int | None  # its length, if there is one for all users
+
+    def parts(self, history: History, positions: np.ndarray) -> np.ndarray:
+        """For each rating of a block: 0 for train, 1 for validation and 2 for test."""
+        if self.queue is None:
+            # A history is in order of time already, so Spark need sort nothing for this.
+            totals = history.counts
+            positions = totals.repeat(totals) - history.later
+            train, validation = (end.repeat(totals) for end in self._ends(totals))
+        else:
+            train, validation = self._ends(np.array(self.queue))
+        return (positions > train).astype(np.int8) + (positions > validation)
+
+    def _ends(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The last positions of train and of validation."""
+        return self._kept(self._kept(totals)), self._kept(totals)
+
+    def _kept(self, rows: np.ndarray) -> np.ndarray:
+        held = (rows * self.share + 1e-9).astype(int)  # 0.29 * 100 is a hair under 29
+        return rows - np.maximum(held, rows >= FEWEST_TO_SPARE_ONE)
+
+
+def split(ratings: DataFrame, method: str, test_share: float, seed: int) -> tuple[DataFrame, Cut]:
+    """Add each rating's `position` in the queue, from 1, and say where to cut it.
+
+    `tie` is a stable hash that orders ratings made at the same time. A rating without a time
+    counts as the oldest.
+    """
+    hashed = ratings.withColumn("tie", F.xxhash64(F.lit(seed), "user_id", "item_id"))
+    queued, length = METHODS[method](hashed)
+    columns = "user_id", "item_id", "rating", "timestamp", "tie", "position"
+    return queued.select(*columns), Cut(test_share, length)
+
+
+def _latest(ratings: DataFrame) -> tuple[DataFrame, None]:
+    """Each user's ratings by time. `Cut` reads the positions off their history."""
+    return ratings.withColumn("position", F.lit(0)), None
+
+
+def _time(ratings: DataFrame) -> tuple[DataFrame, int]:
+    """All ratings by time. Positions come from buckets of time, sorted side by side."""
+    [(first, last, total)] = ratings.agg(
+        F.min("timestamp"), F.max("timestamp"), F.count("*")
+    ).collect()
+    width = (last - first) // TIME_BUCKETS + 1
+    bucket = F.coalesce(F.floor((F.col("timestamp") - first) / width), F.lit(-1))
+    bucketed = ratings.withColumn("bucket", bucket)
+    earlier_buckets = Window.orderBy("bucket").rowsBetween(Window.unboundedPreceding, -1)
+    offsets = (
+        bucketed.groupBy("bucket")
+        .count()
+        .select("bucket", F.sum("count").over(earlier_buckets).alias("earlier"))
+        .fillna(0)
+    )
+    within = F.row_number().over(Window.partitionBy("bucket").orderBy("timestamp", "tie"))
+    ranked = bucketed.join(F.broadcast(offsets), on="bucket", how="left")
+    return ranked.withColumn("position", F.col("earlier") + within), total
+
+
+def _random(ratings: DataFrame) -> tuple[DataFrame, int]:
+    """A pair's hash alone decides its part, so it stays there as the data grows."""
+    # Hashed again, or the held-out rows would also be the last of every tie in time.
+    return ratings.withColumn("position", F.pmod(F.xxhash64("tie"), F.lit(LOTS)) + 1), LOTS
+
+
+METHODS: dict[str, Callable[[DataFrame], tuple[DataFrame, int | None]]] = {
+    "latest": _latest,
+    "time": _time,
+    "random": _random,
+}

@@ -1,0 +1,1 @@
+"""From vectors to lists, and how good a list is."""

@@ -1,0 +1,107 @@
+"""The best unrated films for a block of users: matrix products, a mask, and a partial sort."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reelsift.movies.als.algebra import dots
+from reelsift.movies.blocks.block import History
+from reelsift.movies.ranking.ceilings import Ceilings
+
+NONE = -1  # fills a list when too few films are left
+VIEWERS_AT_ONCE = 256
+FAVOURITES = 512  # films beyond n, that are scored for everyone first
+GROUPS = 256
+
+
+def top(
+    viewers: np.ndarray,
+    items: np.ndarray,
+    seen: History,
+    n: int,
+    allowed: np.ndarray | None = None,
+    cuts: Sequence[int] = (),
+) -> np.ndarray:
+    """For each viewer, the n best films that are allowed and not seen. Ties go by index.
+
+    `cuts` says where the columns pass from one signal to the next. It only saves time.
+    """
+    lists = np.full((len(viewers), min(n, len(items))), NONE, np.int32)
+    eligible = np.arange(len(items)) if allowed is None else np.flatnonzero(allowed)
+    if not len(viewers) or not len(eligible):
+        return lists
+    ceilings = Ceilings.of(viewers, items, cuts)
+    for places, films in _contenders(viewers, items, seen, n, eligible, ceilings):
+        some = viewers[places]
+        scores = _unrated_scores(some, items, films, seen.take(places))
+        floors = _floors(scores, n) - ceilings.slack
+        rows, columns = np.divmod(np.flatnonzero(scores >= floors[:, None]), len(films))
+        # The few that are left are scored again, exactly. A user's list is then the same
+        # whether it is made alone, at a query, or among thousands, for the release.
+        order = np.lexsort((-dots(some[rows], items[films[columns]]), rows))
+        ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        lists[places[rows[ranks < n]], ranks[ranks < n]] = films[columns[order[ranks < n]]]
+    return lists
+
+
+def _contenders(
+    viewers: np.ndarray,
+    items: np.ndarray,
+    seen: History,
+    n: int,
+    eligible: np.ndarray,
+    ceilings: Ceilings,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches of viewers, each with the films that could beat their nth best of the favourites."""
+    floors = np.full(len(viewers), -np.inf)
+    if len(eligible) > 4 * (most := FAVOURITES + n):
+        favourites = eligible[np.argpartition(-ceilings.typical()[eligible], most)[:most]]
+        floors = _floors(_unrated_scores(viewers, items, favourites, seen), n)
+    # A batch needs every film that any of its viewers does, so those with low floors go together.
+    by_floor = np.argsort(floors, kind="stable")
+    for first in range(0, len(viewers), VIEWERS_AT_ONCE):
+        places = by_floor[first : first + VIEWERS_AT_ONCE]
+        is_outclassed = ceilings.over(places)[eligible] < floors[places[0]] - ceilings.slack
+        yield places, eligible[~is_outclassed]
+
+
+def _unrated_scores(
+    viewers: np.ndarray, items: np.ndarray, films: np.ndarray, seen: History
+) -> np.ndarray:
+    """By viewer and place among `films`. A rated film scores minus infinity."""
+    columns = np.full(len(items), NONE, np.int32)
+    columns[films] = np.arange(len(films))
+    rated = columns[seen.others]
+    scores = viewers @ items[films].T
+    scores[seen.owners[rated != NONE], rated[rated != NONE]] = -np.inf
+    return scores
+
+
+def _floors(scores: np.ndarray, n: int) -> np.ndarray:
+    """For each row, a score that its n best all reach, and few others.
+
+    It is the nth best among the maxima of groups of films, which takes one vectorised pass.
+    """
+    users, films = scores.shape
+    groups, n = min(max(GROUPS, 4 * n), films), min(n, films)
+    maxima = scores[:, : films - films % groups].reshape(users, -1, groups).max(axis=1)
+    return np.partition(maxima, -n, axis=1)[:, -n].clip(-1e30)  # above the masked films
+
+
+def top_of_chart(
+    scores: np.ndarray, seen: History, n: int, allowed: np.ndarray | None = None
+) -> np.ndarray:
+    """`top` for scores that are the same for everyone."""
+    chart = np.argsort(-scores, kind="stable")
+    chart = chart if allowed is None else chart[allowed[chart]]
+    places = np.full(len(scores), len(scores))
+    places[chart] = np.arange(len(chart))
+    # A user's kth pick lies k places down the chart, plus one for each rated film that it passes.
+    stride = 3 * len(scores) + n
+    offsets = np.arange(len(seen), dtype=np.int64) * stride
+    rated = np.sort(offsets[seen.owners] + places[seen.others])
+    unrated_above = rated - (np.arange(len(rated)) - seen.starts[seen.owners])
+    wanted = np.arange(min(n, len(scores)))
+    passed = np.searchsorted(unrated_above, offsets[:, None] + wanted, "right")
+    at = wanted + passed - seen.starts[:-1, None]
+    return np.append(chart, NONE)[at.clip(max=len(chart))].astype(np.int32)

@@ -1,0 +1,1 @@
+"""A release's model: writing it, and asking it without Java."""

@@ -1,0 +1,1 @@
+"""Fit the signals stage by stage, by our solver or MLlib's, and learn their weights."""

@@ -1,0 +1,90 @@
+"""Spark's own ALS, for `solver=mllib`. Its factors go into the same signals as ours."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyspark.ml.recommendation import ALS
+from pyspark.sql import DataFrame, SparkSession
+
+from reelsift.movies.blocks.block import Block
+from reelsift.movies.blocks.ratings import Ratings
+from reelsift.movies.signals.signal import interest
+from reelsift.movies.signals.stars import RANK, Stars
+from reelsift.movies.signals.taste import CONFIDENCE, Taste
+from reelsift.settings.pipelines import MovieSettings
+from reelsift.spark.batches import Batches
+
+ITERATIONS, REGULARISATION = 10, 0.1
+
+
+def fit_stars(spark: SparkSession, ratings: Ratings, settings: MovieSettings) -> Stars:
+    als = ALS(
+        rank=settings.stars_rank or RANK,
+        maxIter=settings.stars_iterations or ITERATIONS,
+        regParam=settings.stars_regularisation,
+        seed=settings.seed,
+    )
+    return Stars.of_factors(*factors(spark, als, ratings, _stars), ratings.summary)
+
+
+def fit_taste(spark: SparkSession, ratings: Ratings, settings: MovieSettings) -> Taste:
+    regularisation = settings.taste_regularisation or REGULARISATION
+    als = ALS(
+        rank=settings.taste_rank,
+        maxIter=settings.taste_iterations or ITERATIONS,
+        regParam=regularisation,
+        implicitPrefs=True,
+        seed=settings.seed,
+    )
+    scale = settings.min_rating, settings.lowest_like
+    users, items = factors(spark, als, ratings, partial(_confidence, *scale))
+    # MLlib multiplies its ridge by a row's ratings. Someone new gets that of a typical user.
+    ridge = regularisation * max(float(np.median(ratings.summary.user_counts)), 1)
+    return Taste(users, items, *scale, ridge, recency=0)
+
+
+FITS: dict[str, Callable] = {"stars": fit_stars, "taste": fit_taste}
+
+
+def factors(
+    spark: SparkSession, als: ALS, ratings: Ratings, values: Callable[[Block], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A vector for every user and every film: zeros for those without ratings."""
+    summary, rank = ratings.summary, als.getRank()
+    users, items = (
+        np.zeros((len(counts), rank), np.float32)
+        for counts in (summary.user_counts, summary.item_counts)
+    )
+    if summary.item_counts.any():
+        blocks = spark.range(ratings.blocks, numPartitions=ratings.blocks)
+        rows = blocks.mapInArrow(
+            partial(_rows, ratings.inside_task, values), "user int, item int, rating float"
+        )
+        model = als.setNumBlocks(max(ratings.blocks, 2)).fit(rows)
+        _fill(users, model.userFactors)
+        _fill(items, model.itemFactors)
+    return users, items
+
+
+def _stars(block: Block) -> np.ndarray:
+    return block.ratings
+
+
+def _confidence(min_rating: float, liked_from: float, block: Block) -> np.ndarray:
+    return CONFIDENCE * interest(block, min_rating, liked_from)
+
+
+def _rows(ratings: Ratings, values: Callable[[Block], np.ndarray], batches: Batches) -> Batches:
+    for batch in batches:
+        for history in map(ratings.history, batch["id"].to_pylist()):
+            users = history.rows[history.owners]
+            yield pa.record_batch(
+                {"user": users, "item": history.others, "rating": values(history)}
+            )
+
+
+def _fill(vectors: np.ndarray, table: DataFrame) -> None:
+    ids, features = table.toArrow().columns
+    vectors[ids.to_numpy()] = features.combine_chunks().flatten().to_numpy().reshape(len(ids), -1)

@@ -1,0 +1,1 @@
+"""Get a copy of a source: by name, from a URL or from disk, and out of its zip."""

@@ -1,0 +1,1 @@
+"""Find the table in a file, however it was saved, and stream it as columns of text."""

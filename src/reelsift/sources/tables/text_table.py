@@ -1,0 +1,127 @@
+"""A table in a text file, streamed block by block with true line numbers."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from reelsift.sources import limits
+from reelsift.sources.tables import dialects, layouts, text
+from reelsift.sources.tables.columns import Shape
+from reelsift.sources.tables.dialects import Dialect, Record
+from reelsift.sources.tables.table import Table, counting
+
+
+class TextTable(Table):
+    def __init__(self, path: Path, shape: Shape, encoding: str | None) -> None:
+        self.path, self.shape = path, shape
+        self.encoding = encoding or text.encoding_of(path)
+        head = text.head(path, self.encoding, dialects.HEAD_CHARACTERS)
+        self.layout = layouts.find(path.name, head, shape)
+        self.header, self.positions = self.layout.header, self.layout.positions
+
+    @property
+    def notes(self) -> list[str]:
+        order = ", ".join(f"{at + 1} as {role}" for role, at in self.positions.items())
+        notes = {
+            f"skipped {self.layout.titles} line(s) of titles above the table": self.layout.titles,
+            f"found no header, so read column {order}": not self.header,
+            "read the text as Windows-1252": self.encoding == "cp1252",
+        }
+        return [note for note, applies in notes.items() if applies] + super().notes
+
+    def follow(self, first: Table) -> None:
+        """A file that was cut in pieces has its header in the first alone."""
+        if not self.header and first.header and len(first.header) == self.layout.width:
+            self.positions = first.positions
+            self.layout = replace(self.layout, filled=1 + max(self.positions.values()))
+
+    def batches(self) -> Iterator[pa.Table]:
+        self.blank_rows = 0
+        dialect, line, unfinished = self.layout.dialect, 1, ""
+        for block in chain(text.blocks(self.path, self.encoding), [""]):
+            dialect = dialect.having_seen(block)
+            may_be_regular = block and not unfinished and line > self.layout.start
+            if may_be_regular and (batch := self._regular(block, dialect, line)):
+                line += len(batch)
+            else:
+                lines = dialects.lines_of(unfinished + block)
+                records, used = dialect.split(lines, line, more=bool(block))
+                batch, unfinished = self._irregular(records), "".join(lines[used:])
+                line += used
+                limits.check_field(self.path.name, line, len(unfinished) - text.CHUNK_BYTES)
+            if batch:
+                yield batch
+
+    @property
+    def _text_takes_the_rest(self) -> bool:
+        return self.positions.get(self.shape.free_text or "") == self.layout.filled - 1
+
+    def _regular(self, block: str, dialect: Dialect, line: int) -> pa.Table | None:
+        """Arrow's parser is many times faster, and right where each line is one full row."""
+        separator, width = dialect.separator, self.layout.width
+        if self._text_takes_the_rest and width > self.layout.filled:
+            return None
+        if len(separator) > 1:
+            block, separator = block.replace(separator, dialects.WHOLE_LINE), dialects.WHOLE_LINE
+        if dialect.quoted and '"' in block:
+            field = rf'("([^"\r\n]|"")*"|[^"{separator}\r\n]*)[{separator}\r\n]'
+            if not pc.match_substring_regex(block, rf"\A({field})*\z").as_py():
+                return None
+        names = {role: str(at) for role, at in self.positions.items()}
+        quote = '"' if dialect.quoted else False
+        try:
+            parsed = pyarrow.csv.read_csv(
+                io.BytesIO(block.encode()),
+                pyarrow.csv.ReadOptions(
+                    column_names=list(map(str, range(width))), use_threads=False
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, quote_char=quote, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names.values(), pa.string()),
+                    include_columns=list(names.values()),
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if pc.any(pc.equal(pc.utf8_trim_whitespace(parsed[0]), "")).as_py():
+            return None  # perhaps a blank row
+        values = {role: parsed[name] for role, name in names.items()}
+        if dialect.padded:
+            values = {role: pc.utf8_ltrim(value, " ") for role, value in values.items()}
+        return self.batch(counting(line, len(parsed)), values)
+
+    def _irregular(self, records: list[Record]) -> pa.Table:
+        first = self.layout.start + bool(self.header)
+        body = [record for record in records if record.line >= first]
+        # In a table of one column, a blank line is an empty value.
+        rows = [self._fitted(row) for row in body if self.layout.width == 1 or not row.is_blank]
+        self.blank_rows += len(body) - len(rows)
+        values = {
+            role: pa.array([row.fields[at] for row in rows], pa.string())
+            for role, at in self.positions.items()
+        }
+        faults = pa.array([row.fault for row in rows], pa.string())
+        return self.batch(pa.array([row.line for row in rows], pa.int64()), values, faults)
+
+    def _fitted(self, record: Record) -> Record:
+        """The record with a field for every column, and a fault if it had too few or too many."""
+        (line, fields, fault), filled = record, self.layout.filled
+        count = len(fields)
+        if count == filled:
+            return record
+        if count > filled and self._text_takes_the_rest:
+            while filled < len(fields) <= self.layout.width and not fields[-1].strip():
+                fields.pop()
+            rest = self.layout.dialect.separator.join(fields[filled - 1 :])
+            return Record(line, [*fields[: filled - 1], rest], fault)
+        if count < filled or "".join(fields[self.layout.width :]).strip():
+            fault = fault or f"has {count} field{'s' * (count != 1)}, not {filled}"
+        return Record(line, fields + [""] * (filled - count), fault)

@@ -1,0 +1,135 @@
+"""Times, however spelt, as epoch seconds. What cannot be read stays as it was written."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC
+from functools import cached_property, lru_cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+
+from reelsift.errors import InvalidDataError
+from reelsift.sources.values.spelling import NOTHING, trimmed
+
+NO_TIME = ["NULL", "null", "\\N", "NA", "N/A", "NaT", "None"]
+NUMBER = r"^-?\d{1,19}([.,]\d*)?([eE]\+?\d)?$|^\d([.,]\d*)?[eE]\+?[01]\d$"
+COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d[0-5]\d(?:\d\d)?)?$"
+DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)"
+MINUTES_AND_SECONDS = r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d)(?:[.,]\d+)?)?"
+SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 and 2100, as spreadsheets count days
+ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+
+
+class Clock:
+    """Reads the times of one source as epoch seconds. Times without a zone are taken as UTC."""
+
+    def __init__(
+        self, column: Callable[[], Iterable[pa.Array]], date_order: str | None, remedy: str
+    ) -> None:
+        """`column` reads all the times afresh, for what one value alone cannot settle."""
+        self._column, self._date_order, self._remedy = column, date_order, remedy
+
+    def seconds(self, values: pa.Array) -> pa.Array:
+        values = trimmed(values).combine_chunks()
+        if _are_epoch_seconds(values):
+            return values
+        values = pc.if_else(pc.is_in(values, pa.array(NO_TIME)), NOTHING, values)
+        for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):
+                return pc.divide(values.cast(iso).cast(pa.int64()), 10**6).cast(pa.string())
+        numbers = _numbers_among(values)
+        dates = self._dates(pc.if_else(numbers.is_null(), values, NOTHING))
+        return pc.coalesce(pc.coalesce(self._numbers(numbers), dates).cast(pa.string()), values)
+
+    def _numbers(self, numbers: pa.Array) -> pa.Array:
+        is_day = _may_be_days(numbers)
+        if pc.any(is_day).as_py() and self._counts_days:
+            seconds = pc.round(pc.multiply(pc.subtract(numbers, SPREADSHEET_DAYS[0]), 86_400))
+            numbers = pc.if_else(is_day, seconds, numbers)
+        for _ in ("milli", "micro", "nano"):  # 1e11 seconds would be the year 5138
+            numbers = pc.if_else(pc.less(pc.abs(numbers), 1e11), numbers, pc.divide(numbers, 1000))
+        return pc.floor(numbers).cast(pa.int64(), safe=False)
+
+    def _dates(self, values: pa.Array) -> pa.Array:
+        """dateutil is slow, so it reads each distinct hour once, and the rest is added on."""
+        values = pc.replace_substring_regex(values, COMPACT_DATE, r"\1-\2-\3T\4")
+        hours = pc.replace_substring_regex(values, MINUTES_AND_SECONDS, ":00", max_replacements=1)
+        distinct = hours.dictionary_encode()
+        starts = [_parse(self._year_first(hour)) for hour in distinct.dictionary.to_pylist()]
+        seconds = pa.array(starts, pa.int64()).take(distinct.indices)
+        clock = pc.extract_regex(values, MINUTES_AND_SECONDS)
+        for unit, length in (("minutes", 60), ("seconds", 1)):
+            count = pc.utf8_lpad(pc.struct_field(clock, unit), 1, "0").cast(pa.int64())
+            seconds = pc.add(seconds, pc.multiply(count.fill_null(0), length))
+        return seconds
+
+    def _year_first(self, text: str) -> str:
+        if not (date := re.match(DAY_AND_MONTH, text)):
+            return re.sub(r"(?<=\d)T$", "", text)
+        day, month, year = map(int, date.groups())
+        if day != month and not self._day_comes_first:
+            day, month = month, day
+        year += 0 if year > 99 else 1900 if year >= 70 else 2000
+        return f"{year}-{month:02}-{day:02}{text[date.end() :]}" if month <= 12 else ""
+
+    @cached_property
+    def _counts_days(self) -> bool:
+        """Every number must fit, but for the 0 or -1 that stands for an unknown time."""
+        blocks = (_numbers_among(trimmed(values)) for values in self._column())
+        misfits = (pc.and_not(pc.greater(block, 0), _may_be_days(block)) for block in blocks)
+        return not any(pc.any(misfit).as_py() for misfit in misfits)
+
+    @cached_property
+    def _day_comes_first(self) -> bool:
+        if self._date_order:
+            return self._date_order == "day_first"
+        example = None
+        for values in self._column():
+            dates = pc.unique(pc.utf8_slice_codeunits(trimmed(values), 0, 10)).drop_null()
+            for date in filter(None, (re.match(DAY_AND_MONTH, text) for text in dates.to_pylist())):
+                first, second = int(date["first"]), int(date["second"])
+                if min(first, second) <= 12 < max(first, second) <= 31:
+                    return first > second
+                example = example or (date[0] if first != second else None)
+        raise InvalidDataError(
+            f"Dates such as {example} could be day first or month first. {self._remedy}"
+        )
+
+
+def _numbers_among(values: pa.Array) -> pa.Array:
+    is_number = pc.and_not(
+        pc.match_substring_regex(values, NUMBER), pc.match_substring_regex(values, COMPACT_DATE)
+    )
+    return pc.replace_substring(pc.if_else(is_number, values, NOTHING), ",", ".").cast(pa.float64())
+
+
+def _may_be_days(numbers: pa.Array) -> pa.Array:
+    return pc.and_(pc.greater(numbers, SPREADSHEET_DAYS[0]), pc.less(numbers, SPREADSHEET_DAYS[1]))
+
+
+def _are_epoch_seconds(values: pa.Array) -> bool:
+    if values.null_count == len(values):
+        return True
+    lengths = pc.min_max(pc.binary_length(values)).as_py()
+    return (
+        9 <= lengths["min"] <= lengths["max"] <= 10 and pc.all(pc.ascii_is_decimal(values)).as_py()
+    )
+
+
+@lru_cache(maxsize=1 << 18)
+def _parse(text: str) -> int | None:
+    """Epoch seconds, or None unless the text gives a year, a month and a day."""
+    text = re.sub(r"(GMT|UTC)(?=[-+])|\(.*\)$", "", text)  # dateutil reads GMT+1 as -01:00
+    if not re.search(r"\d{4}\W+\w+\W+\d|\w\W+\w+\W+\d{4}|\d\W[^\W\d]{3,}\W\d\d", text):
+        return None
+    try:
+        moment = parser.parse(text, tzinfos=_zone)
+        return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    except (ValueError, OverflowError, KeyError):
+        return None
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    return ZONE_HOURS[name] * 3600 if name and offset is None else offset
