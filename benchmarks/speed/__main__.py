@@ -25,6 +25,8 @@ MEASURES = {
     "validation": (large.validation, "10M"),
     "scheduler": (served.scheduler, "ml-100k"),
     "growth": (large.growth, "1M,10M,32M"),
+    "retrain": (large.retrain, "10M"),
+    "laptop": (large.laptop, "10M"),
     "queries": (commands.queries, "32M"),
     "routes": (served.routes, "32M"),
     "export": (commands.export, "10M"),

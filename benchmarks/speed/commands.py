@@ -43,6 +43,7 @@ def queries(size: str) -> Iterator[str]:
         "recommend USER": ("recommend", user),
         "recommend USER --genre": ("recommend", user, "--genre", "Drama"),
         "recommend --liked": ("recommend", "--liked", title),
+        "recommend --liked (loosely)": ("recommend", "--liked", runs.loosely(title)),
         "recommend --ratings": ("recommend", "--ratings", own),
         "history": ("history", user),
         "similar": ("similar", film),

@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import pyarrow.compute as pc
+import pyarrow.csv
+
 from benchmarks.speed import meter, runs
 from benchmarks.speed.meter import Cost, row
+from reelsift.spark.sizing import GB, Size
 
 
 def whole(size: str) -> Iterator[str]:
@@ -46,3 +50,28 @@ def growth(size: str) -> Iterator[str]:
     detail = ", ".join(f"{task} {tasks[task]:.0f} s" for task in longest)
     pace = f"{run.cost.seconds / millions:.1f} s a million"
     yield row(f"Whole movie run, {size}: {pace} ({detail})", run.cost)
+
+
+def retrain(size: str) -> Iterator[str]:
+    """A nightly run: the live release lacks the newest ratings, and is compared with them."""
+    ratings, earlier = pyarrow.csv.read_csv(runs.source(size) / "ratings.csv"), runs.scratch()
+    [cut_off] = pc.quantile(ratings["timestamp"], 0.97)
+    pyarrow.csv.write_csv(ratings.filter(pc.field("timestamp") < cut_off), earlier / "ratings.csv")
+    del ratings
+    workspace = runs.publish("movies", earlier).workspace
+    cost = runs.reelsift(workspace, "run", "movies", "--source", runs.source(size))
+    publish = runs.Published(workspace, cost).summary["seconds"]["publish"]
+    yield row(f"Retraining over a live release, {size} (publish {publish:.0f} s)", cost)
+
+
+def laptop(size: str) -> Iterator[str]:
+    """Java is told of 8 GB, so reelsift sizes itself for that; and runs as many tasks as it may."""
+    tasks = Size.of(8 * GB, cores=16).tasks
+    cost = runs.reelsift(
+        runs.warm_workspace(),
+        *("run", "movies", "--source", runs.source(size)),
+        JAVA_TOOL_OPTIONS="-XX:MaxRAM=8g",
+        REELSIFT_SPARK_MASTER=f"local[{tasks}]",
+        REELSIFT_SPARK_CONF=f"spark.sql.shuffle.partitions={tasks}",
+    )
+    yield row(f"Whole movie run, {size}, sized for 8 GB and {tasks} tasks at once", cost)

@@ -27,8 +27,8 @@ class Published:
         return json.loads(self.cost.output)
 
 
-def reelsift(workspace: Path, *arguments: Any) -> Cost:
-    return meter.run(COMMAND, *arguments, "--json", "--workspace", workspace)
+def reelsift(workspace: Path, *arguments: Any, **variables: str) -> Cost:
+    return meter.run(COMMAND, *arguments, "--json", "--workspace", workspace, **variables)
 
 
 def scratch() -> Path:
@@ -87,3 +87,8 @@ def a_user_and_film(workspace: Path) -> tuple[str, str, str]:
     user = "1"  # every set here but long-ids numbers its users
     pick = json.loads(reelsift(workspace, "recommend", user).output)[0]
     return user, pick["item_id"], pick["title"]
+
+
+def loosely(title: str) -> str:
+    """As a person would type it: in lower case, without the year."""
+    return title.rpartition(" (")[0].lower()

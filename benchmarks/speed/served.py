@@ -90,6 +90,7 @@ def routes(size: str) -> Iterator[str]:
         "recommend/{user}": (f"recommend/{user}", {}),
         "recommend/{user}?genre": (f"recommend/{user}?genre=Drama", {}),
         "recommend?liked": (f"recommend?liked={quote(title)}", {}),
+        "recommend?liked (loosely)": (f"recommend?liked={quote(runs.loosely(title))}", {}),
         "history/{user}": (f"history/{user}", {}),
         "similar/{item}": (f"similar/{film}", {}),
         "classify": ("classify", {"texts": ["See you at five"]}),

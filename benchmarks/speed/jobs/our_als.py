@@ -20,6 +20,7 @@ from reelsift.movies.blocks.workers import SparkWorkers
 from reelsift.movies.data import shuffle
 from reelsift.movies.data.split import Cut
 from reelsift.movies.ranking.lists import top
+from reelsift.movies.ranking.shelf import Shelf
 from reelsift.spark.session import cores, session
 
 RANK, RIDGE = 64, 10.0
@@ -72,4 +73,4 @@ def _in_order(file: Path, ids: Ids) -> np.ndarray:
 
 
 def _top_ten(users: np.ndarray, items: np.ndarray, history: History) -> np.ndarray:
-    return top(users[history.rows], items, history, 10)
+    return top(users[history.rows], Shelf.of(items), history, 10)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reelsift.movies.ranking.lists import NONE, top, top_of_chart
+from reelsift.movies.ranking.shelf import Shelf
 from tests.movies.making import history
 
 
@@ -30,7 +31,7 @@ def by_sorting(scores, seen, n, allowed):
 def test_lists_are_unrated_distinct_full_and_break_ties_by_index(case):
     viewers, items, seen, n, allowed = case
 
-    lists = top(viewers, items, history(*seen), n, allowed)
+    lists = top(viewers, Shelf.of(items), history(*seen), n, allowed)
 
     scores = viewers @ items.T
     assert lists.tolist() == [
@@ -60,7 +61,7 @@ def test_skipping_the_long_tail_changes_no_list(seed, n):
     allowed = draw.random(films) < 0.95
 
     with patch("reelsift.movies.ranking.lists.VIEWERS_AT_ONCE", 2):
-        lists = top(viewers, items, history(*seen), n, allowed, cuts=[3, 4])
+        lists = top(viewers, Shelf.of(*np.hsplit(items, [3, 4])), history(*seen), n, allowed)
 
     scores = viewers @ items.T
     assert lists.tolist() == [
@@ -76,7 +77,7 @@ def test_a_list_is_the_same_alone_as_among_many(monkeypatch):
     viewers = draw.normal(size=(150, 64)).astype(np.float32)
     seen = history(*draw.integers(300, size=(150, 20)))
 
-    together = top(viewers, items, seen, 10)
+    together = top(viewers, Shelf.of(items), seen, 10)
 
-    alone = [top(viewers[[user]], items, seen.take([user]), 10)[0] for user in range(150)]
+    alone = [top(viewers[[user]], Shelf.of(items), seen.take([user]), 10)[0] for user in range(150)]
     assert (together == alone).all()

@@ -1,14 +1,19 @@
 """The ratings that have arrived since a release, and how its lists fared against them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from reelsift.movies.blocks.block import History
+from reelsift.movies.blocks.ids import UNKNOWN
 from reelsift.movies.ranking import metrics
-from reelsift.movies.serving.model import Model, Viewer
+from reelsift.movies.ranking.lists import top_of_chart
+from reelsift.movies.serving.model import Model
 from reelsift.movies.serving.queries import Recommender
 from reelsift.spark.batches import Batches, in_bulk
 
@@ -34,17 +39,13 @@ def unknown_to(release: Path, ratings: DataFrame) -> DataFrame:
 def score_lists(release: Path, new: DataFrame, *, liked_from: float) -> dict | None:
     """nDCG@10 of the release's lists and of trending, over its users who have liked more since."""
 
-    def score(batches: Batches) -> Batches:
-        recommender = Recommender(release)
-        for batch in batches:
-            scores = [_fared(recommender, **user) for user in batch.to_pylist()]
-            yield pa.RecordBatch.from_pylist(scores)
-
     likes = new.where(F.col("unseen") & (F.col("rating") >= liked_from))
     users = likes.groupBy("user_id").agg(F.collect_list("item_id").alias("liked"))
     sample = users.orderBy(F.xxhash64("user_id")).limit(MOST_USERS)
     [fared] = (
-        sample.mapInArrow(score, "ratings long, ndcg double, ndcg_trending double")
+        sample.mapInArrow(
+            partial(_fared, release), "ratings int, ndcg double, ndcg_trending double"
+        )
         .agg(
             F.count("*").alias("users"),
             F.sum("ratings").alias("ratings"),
@@ -55,18 +56,19 @@ def score_lists(release: Path, new: DataFrame, *, liked_from: float) -> dict | N
     return fared.asDict() if fared["users"] else None
 
 
-def _fared(recommender: Recommender, user_id: str, liked: list[str]) -> dict:
-    model = recommender.model
-    [user], wanted = model.users.find([user_id]), model.items.find(liked)
-    unrated = ~recommender.excluded
-    unrated[model.history(user)[0]] = False
-
-    def ndcg(viewer: Viewer) -> float:
-        hits = np.isin(model.picks(viewer, metrics.AT, unrated).items, wanted)
-        return float(metrics.ndcg(hits[None], np.array([len(liked)]))[0])
-
-    return {
-        "ratings": len(liked),
-        "ndcg": ndcg(model.viewer(user)),
-        "ndcg_trending": ndcg(model.stranger()),
-    }
+def _fared(release: Path, batches: Batches) -> Batches:
+    recommender = Recommender(release)
+    model, allowed = recommender.model, ~recommender.excluded
+    for users in in_bulk(batches):
+        seen = History.joined(list(map(model.viewer, model.users.find_many(users["user_id"]))))
+        likes = pc.list_value_length(users["liked"]).to_numpy()
+        films = model.items.find_many(pc.list_flatten(users["liked"]))
+        unused = np.zeros(len(films))
+        # A film that the release never knew is a like that its list has missed.
+        liked = History.of(seen.rows, likes, films, unused, unused).where(films != UNKNOWN)
+        lists = {
+            "ndcg": model.blend.lists(seen, metrics.AT, allowed),
+            "ndcg_trending": top_of_chart(model.blend.trending, seen, metrics.AT, allowed),
+        }
+        scores = {name: metrics.ndcg(metrics.hits(lists[name], liked), likes) for name in lists}
+        yield pa.record_batch({"ratings": likes, **scores})

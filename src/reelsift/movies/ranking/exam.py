@@ -8,6 +8,7 @@ import numpy as np
 from reelsift.movies.blocks.block import History
 from reelsift.movies.ranking import metrics
 from reelsift.movies.ranking.lists import top
+from reelsift.movies.ranking.shelf import Shelf
 
 if TYPE_CHECKING:
     from reelsift.movies.blocks.ratings import Ratings
@@ -31,8 +32,6 @@ class Exam:
         return cls(seen.take(places), liked.take(places))
 
     def ndcg(self, viewers: np.ndarray, items: np.ndarray) -> float:
-        return self.ndcg_of(top(viewers, items, self.seen, metrics.AT))
-
-    def ndcg_of(self, lists: np.ndarray) -> float:
+        lists = top(viewers, Shelf.of(items), self.seen, metrics.AT)
         each = metrics.ndcg(metrics.hits(lists, self.liked), self.liked.counts)
         return float(each.mean()) if len(each) else 0

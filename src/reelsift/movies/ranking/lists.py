@@ -1,12 +1,12 @@
 """The best unrated films for a block of users: matrix products, a mask, and a partial sort."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from reelsift.movies.als.algebra import dots
 from reelsift.movies.blocks.block import History
-from reelsift.movies.ranking.ceilings import Ceilings
+from reelsift.movies.ranking.shelf import Ceilings, Shelf
 
 NONE = -1  # fills a list when too few films are left
 VIEWERS_AT_ONCE = 256
@@ -15,22 +15,14 @@ GROUPS = 256
 
 
 def top(
-    viewers: np.ndarray,
-    items: np.ndarray,
-    seen: History,
-    n: int,
-    allowed: np.ndarray | None = None,
-    cuts: Sequence[int] = (),
+    viewers: np.ndarray, shelf: Shelf, seen: History, n: int, allowed: np.ndarray | None = None
 ) -> np.ndarray:
-    """For each viewer, the n best films that are allowed and not seen. Ties go by index.
-
-    `cuts` says where the columns pass from one signal to the next. It only saves time.
-    """
-    lists = np.full((len(viewers), min(n, len(items))), NONE, np.int32)
-    eligible = np.arange(len(items)) if allowed is None else np.flatnonzero(allowed)
+    """For each viewer, the n best films that are allowed and not seen. Ties go by index."""
+    lists = np.full((len(viewers), min(n, len(shelf))), NONE, np.int32)
+    eligible = np.arange(len(shelf)) if allowed is None else np.flatnonzero(allowed)
     if not len(viewers) or not len(eligible):
         return lists
-    ceilings = Ceilings.of(viewers, items, cuts)
+    items, ceilings = shelf.vectors, shelf.ceilings(viewers)
     for places, films in _contenders(viewers, items, seen, n, eligible, ceilings):
         some = viewers[places]
         scores = _unrated_scores(some, items, films, seen.take(places))

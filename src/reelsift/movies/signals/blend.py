@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from pathlib import Path
 from typing import Self, cast
 
@@ -12,6 +11,7 @@ from reelsift.files import read_json
 from reelsift.movies.blocks import arrays
 from reelsift.movies.blocks.block import History
 from reelsift.movies.ranking.lists import top, top_of_chart
+from reelsift.movies.ranking.shelf import Shelf
 from reelsift.movies.signals.charts import Popular, Rising, Trending
 from reelsift.movies.signals.signal import Fitted, Signal
 from reelsift.movies.signals.stars import Stars
@@ -70,8 +70,8 @@ class Blend:
         return self.signals.get("trending", self.signals["popular"]).items[:, 0]
 
     @cached_property
-    def items(self) -> np.ndarray:
-        return np.hstack([self.signals[name].items for name in self._used])
+    def shelf(self) -> Shelf:
+        return Shelf.of(*(self.signals[name].items for name in self._used))
 
     def viewers(self, history: History) -> np.ndarray:
         return np.hstack([self.weights[n] * self.signals[n].viewers(history) for n in self._used])
@@ -82,8 +82,7 @@ class Blend:
         fallback = top_of_chart(self.trending, history.take(unknown), n, allowed)
         if len(unknown) == len(history):
             return fallback
-        cuts = list(accumulate(self.signals[name].items.shape[1] for name in self._used[:-1]))
-        lists = top(self.viewers(history), self.items, history, n, allowed, cuts)
+        lists = top(self.viewers(history), self.shelf, history, n, allowed)
         lists[unknown] = fallback
         return lists
 

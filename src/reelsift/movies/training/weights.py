@@ -12,6 +12,7 @@ from reelsift.movies.blocks.ratings import Ratings
 from reelsift.movies.ranking import metrics
 from reelsift.movies.ranking.exam import Exam
 from reelsift.movies.ranking.lists import NONE, top
+from reelsift.movies.ranking.shelf import Shelf
 from reelsift.movies.signals.blend import Signals, load_signals
 
 SHORTLIST = 40  # films from each signal
@@ -33,7 +34,8 @@ class Shortlists:
     @classmethod
     def of(cls, signals: Signals, exam: Exam) -> Self:
         pairs = [(signal.viewers(exam.seen), signal.items) for signal in signals.values()]
-        films = np.sort(np.hstack([top(*pair, exam.seen, SHORTLIST) for pair in pairs]), axis=1)
+        lists = [top(viewers, Shelf.of(items), exam.seen, SHORTLIST) for viewers, items in pairs]
+        films = np.sort(np.hstack(lists), axis=1)
         real = np.diff(films, prepend=NONE) != 0
         scores = np.stack([np.take_along_axis(left @ right.T, films, 1) for left, right in pairs])
         centres = (scores * real).sum(axis=2, keepdims=True) / real.sum(1, keepdims=True).clip(1)

@@ -1,0 +1,53 @@
+"""The films' vectors, and how high each film could score, so that ranking can skip the long tail.
+
+A score is the average viewer's, plus what each signal adds for this viewer. That is at most the
+viewer's distance from the average times the length of the film's vector, within the signal.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+ROUNDING = 2e-5  # of a single-precision product, relative to the lengths of its vectors
+
+
+@dataclass(frozen=True)
+class Ceilings:
+    average: np.ndarray  # each film's score for the average viewer
+    lengths: np.ndarray  # by signal and film
+    distances: np.ndarray  # by signal and viewer
+    slack: float  # no computed score or ceiling is further than this from the exact one
+
+    def typical(self) -> np.ndarray:
+        return self.average + self.distances.mean(axis=1) @ self.lengths
+
+    def over(self, places: np.ndarray) -> np.ndarray:
+        """For each film, a score that it passes for none of these viewers."""
+        return self.average + self.distances[:, places].max(axis=1) @ self.lengths + self.slack
+
+
+@dataclass(frozen=True)
+class Shelf:
+    vectors: np.ndarray  # a row for each film
+    cuts: np.ndarray  # the columns at which one signal ends and the next begins
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, *signals: np.ndarray) -> Self:
+        """The films' vectors in each signal, side by side."""
+        cuts = np.cumsum([vectors.shape[1] for vectors in signals])[:-1]
+        return cls(np.hstack(signals), cuts, _lengths(*signals))
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def ceilings(self, viewers: np.ndarray) -> Ceilings:
+        centre = viewers.mean(axis=0)
+        own, distances = (_lengths(*np.hsplit(v, self.cuts)) for v in (viewers, viewers - centre))
+        slack = ROUNDING * own.max(axis=1) @ self.lengths.max(axis=1)
+        return Ceilings(self.vectors @ centre, self.lengths, distances, slack)
+
+
+def _lengths(*signals: np.ndarray) -> np.ndarray:
+    return np.sqrt([np.vecdot(vectors, vectors) for vectors in signals])
