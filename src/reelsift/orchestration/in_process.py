@@ -111,7 +111,7 @@ def _warm_up_spark() -> None:
 
     def start() -> None:
         with suppress(Exception):
-            session().range(1, numPartitions=1).mapInArrow(iter, "id long").collect()
+            session().range(1, numPartitions=1).mapInArrow(lambda rows: rows, "id long").collect()
 
     threading.Thread(target=start, daemon=True).start()
 

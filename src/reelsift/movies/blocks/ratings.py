@@ -35,11 +35,13 @@ class Ratings:
 
     @property
     def is_large(self) -> bool:
-        return work(self.summary.user_counts) > LARGE
+        summary = self.summary
+        return work(summary.user_counts, len(summary.item_counts)) > LARGE
 
     def sweeps(self, on_small_data: int) -> int:
         """On large data, the last sweeps would cost much and add little."""
-        millions = max(work(self.summary.user_counts) / 1e6, 1)
+        # More films do not settle a fit any sooner, as more ratings do.
+        millions = max(work(self.summary.user_counts, films=0) / 1e6, 1)
         return max(round(on_small_data / np.sqrt(millions)), on_small_data // 3, 1)
 
     def history(self, block: int) -> History:
@@ -108,9 +110,9 @@ class Ratings:
         return self
 
 
-def work(counts: np.ndarray) -> int:
-    """What it costs to solve rows with these counts of ratings, in ratings."""
-    return int(counts.sum() + ROW_COST * len(counts))
+def work(user_counts: np.ndarray, films: int) -> int:
+    """What it costs to solve every user and film, in ratings."""
+    return int(user_counts.sum() + ROW_COST * (len(user_counts) + films))
 
 
 def cuts(counts: np.ndarray, blocks: int) -> np.ndarray:

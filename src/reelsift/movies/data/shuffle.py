@@ -38,7 +38,7 @@ def into_blocks(
     by_user = split.groupBy("user_id").count().toArrow().sort_by("user_id")
     films = split.select("item_id").union(titled.select("item_id")).distinct().toArrow()
     counts = by_user["count"].to_numpy()
-    blocks = blocks or _blocks_for(work(counts), cores)
+    blocks = blocks or _blocks_for(work(counts, len(films)), cores)
     users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(films["item_id"].to_pylist())
     layout.start(users, items, cuts(counts, blocks))
 
