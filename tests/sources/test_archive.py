@@ -95,7 +95,8 @@ import resource, sys
 from pathlib import Path
 from reelsift.errors import InvalidDataError
 from reelsift.settings.pipelines import MovieSettings
-from reelsift.sources import archive, ratings
+from reelsift.sources import ratings
+from reelsift.sources.fetch import archive
 
 for limit, most in {"DATA": 2 << 30, "FSIZE": 1 << 20, "CPU": 30}.items():
     resource.setrlimit(getattr(resource, f"RLIMIT_{limit}"), (most, most))

@@ -13,7 +13,7 @@ def test_heap_and_tasks_follow_the_memory(memory, cores, heap, tasks):
 
 
 def test_the_memory_is_what_java_may_use_not_what_the_host_has(monkeypatch):
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:MaxRAM=2g")
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:MaxRAM=2g -Xmx100m")
 
     assert java.memory(java.select()) == 2 * GB
     assert configuration("local[*]")["spark.master"] == "local[1]"

@@ -1,12 +1,13 @@
 import csv
 import json
 import re
+from unittest.mock import patch
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from reelsift import bundle
+from reelsift import bundle, repeats
 from reelsift.errors import InvalidDataError
 from reelsift.releases.store import Store
 from reelsift.steps.movies import publishing
@@ -102,7 +103,14 @@ def test_a_rule_of_uniqueness_finds_every_row_that_repeats(tmp_path):
     message = checked(tmp_path, [*GOOD, GOOD[3]]).summary()["message"]
 
     assert "2 of 61 rows at fault, first at line 5 of" in message
-    assert checked(tmp_path, GOOD).facts["data"]["rows"] == len(GOOD)
+
+
+def test_a_large_table_without_repeats_is_found_unique_by_its_hashes(tmp_path, monkeypatch):
+    monkeypatch.setattr(repeats, "QUICK_TO_SORT", 0)
+    with patch.object(repeats, "surely_none", wraps=repeats.surely_none) as asked:
+        assert checked(tmp_path, GOOD).facts["data"]["rows"] == len(GOOD)
+
+    asked.assert_called_once()  # or Great Expectations has gone back to its own sort
 
 
 @pytest.mark.usefixtures("as_small_or_large")

@@ -43,7 +43,7 @@ def drafted(workspace, *, kind="path", rows=1000, **settings):
 
 def publish(run, new=None):
     with suppress(ReelsiftError, lifecycle.EndedEarly):
-        step = partial(publishing.publish, arrivals=lambda live: new or {})
+        step = partial(publishing.publish, arrivals=lambda live: new or {}, verify=lambda run: None)
         lifecycle.perform(run, "publish", step)
     return run.summary()
 
@@ -108,7 +108,7 @@ def test_a_release_that_goes_live_meanwhile_is_compared_with_too(tmp_path):
         return {}
 
     with pytest.raises(ReelsiftError, match="1,000 rows against 5,000"):
-        publishing.publish(run, arrivals)
+        publishing.publish(run, arrivals, verify=lambda run: None)
 
 
 def test_a_damaged_live_release_is_replaced(tmp_path, store):

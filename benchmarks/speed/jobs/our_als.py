@@ -24,7 +24,7 @@ from reelsift.movies.ranking.shelf import Shelf
 from reelsift.spark.session import cores, session
 
 RANK, RIDGE = 64, 10.0
-ALL_TRAIN = Cut(share=0, queue=1)
+ALL_TRAIN = Cut(share=0, length=1)
 
 
 def main(ratings_file: str, factors: str) -> None:

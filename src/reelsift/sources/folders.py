@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 from reelsift.sources import limits
@@ -32,13 +31,6 @@ def family(path: Path) -> str:
     """What the parts of one table have in common: folder and name, less numbers and ids."""
     name = f"{path.parent.name}/{path.name}".lower().removesuffix(".gz")
     return re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\W\d_]", "", name)
-
-
-def emptied(folder: Path) -> Path:
-    """A folder with nothing left in it from an earlier try."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    return folder
 
 
 def _counting_order(path: Path) -> str:

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from reelsift.errors import ReelsiftError
 
 SUPPORTED = (17, 21)
@@ -33,11 +35,12 @@ def select() -> str:
 
 
 def memory(java: str) -> int:
-    """The bytes that this machine has, or its container may use. Java's own heap is a quarter."""
-    flags = subprocess.check_output(
-        [java, "-XX:+PrintFlagsFinal", "-version"], stderr=subprocess.STDOUT, text=True
-    )
-    return 4 * int(re.findall(r" MaxHeapSize += (\d+)", flags)[0])
+    """The bytes that this machine has, or fewer if Java finds that its container has a limit."""
+    # Given a share of the memory, Java works out the whole and shows it as MaxRAM.
+    probe = [java, "-XX:MaxRAMPercentage=25", "-XX:+PrintFlagsFinal", "-version"]
+    flags = subprocess.run(probe, capture_output=True, text=True).stdout
+    limits = map(int, re.findall(r" MaxRAM += (\d+)", flags))
+    return min([psutil.virtual_memory().total, *limits])
 
 
 def _major_version(java: str) -> int | None:

@@ -3,8 +3,10 @@
 import os
 import shlex
 import sys
+from contextlib import suppress
 
 import joblib
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from reelsift.errors import UsageError
@@ -20,25 +22,30 @@ JAVA_OPTIONS = (
     "-XX:+UseParallelGC -XX:Tier4InvocationThreshold=150000 -XX:Tier4MinInvocationThreshold=30000 "
     "-XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=400000"
 )
+PARTITIONS = "spark.sql.shuffle.partitions"
+SQL: dict = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "50000",
+    # At any lower limit, Spark measures the batch again after every row.
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
+}
 
 
 def session() -> SparkSession:
     """The session of this process, started on first use."""
-    if active := SparkSession.getActiveSession():
-        return active
+    with suppress(PySparkRuntimeError):
+        return SparkSession.active()
     master = os.environ.get(MASTER_VARIABLE) or THIS_MACHINE
     if master.startswith("sc://"):
-        # The server is already running, so only the settings of its SQL session are ours to choose.
-        chosen = {name: value for name, value in _chosen().items() if ".sql." in name}
-        sql = _sql(joblib.cpu_count()) | chosen
-        return SparkSession.builder.remote(master).config(map=sql).getOrCreate()
+        return _connected(master)
     os.environ.update(environment(master))
     return SparkSession.builder.config(map=configuration(master)).getOrCreate()
 
 
 def cores() -> int:
     """How many tasks can run at once. Spark Connect hides the context that knows."""
-    return int(session().conf.get("spark.sql.shuffle.partitions"))  # type: ignore[arg-type]
+    return int(session().conf.get(PARTITIONS))  # type: ignore[arg-type]
 
 
 def environment(master: str) -> dict[str, str]:
@@ -60,20 +67,19 @@ def configuration(master: str) -> dict:
         "spark.log.level": "ERROR",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
-        **_sql(size.tasks if is_ours_to_size else joblib.cpu_count()),
+        PARTITIONS: str(size.tasks if is_ours_to_size else joblib.cpu_count()),
+        **SQL,
         **_chosen(),
     }
 
 
-def _sql(partitions: int) -> dict:
-    return {
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": str(partitions),
-        "spark.sql.execution.arrow.pyspark.enabled": "true",
-        "spark.sql.execution.arrow.maxRecordsPerBatch": "50000",
-        # At any lower limit, Spark measures the batch again after every row.
-        "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
-    }
+def _connected(address: str) -> SparkSession:
+    """The server is already running, so only the settings of its SQL session are ours to choose."""
+    chosen = {name: value for name, value in _chosen().items() if ".sql." in name}
+    spark = SparkSession.builder.remote(address).config(map=SQL | chosen).getOrCreate()
+    if PARTITIONS not in chosen and spark.conf.get(PARTITIONS) == "200":  # Spark's own default
+        spark.conf.set(PARTITIONS, joblib.cpu_count())
+    return spark
 
 
 def _chosen() -> dict[str, str]:

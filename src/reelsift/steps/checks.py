@@ -51,13 +51,13 @@ def sift(
         after if each.offenders is None else before | {"passed": True, "set_aside": each.at_fault}
         for each, before, after in zip(checks, noted, run.facts["checks"][suite], strict=True)
     ]
+    tables.write(run, "sifted", offenders.without(tables.read(run, "cast"), rejected))
     run.note(checks={suite: forgiven}, set_aside=bad)
 
 
 def accepted(run: Run) -> DataFrame:
     """The cast rows, less those that `sift` set aside."""
-    rows = tables.read(run, "cast")
-    return offenders.without(rows, tables.read(run, "rejected")) if run.facts["set_aside"] else rows
+    return tables.read(run, "sifted" if run.facts["set_aside"] else "cast")
 
 
 def _run_suite(

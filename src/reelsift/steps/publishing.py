@@ -15,7 +15,7 @@ from reelsift.releases.store import Store
 from reelsift.reports import page
 from reelsift.runs import Run, now
 from reelsift.settings.pipelines import Settings
-from reelsift.steps.lifecycle import EndedEarly
+from reelsift.steps.lifecycle import EndedEarly, Step
 
 LIBRARIES = ("reelsift", "apache-airflow", "great-expectations", "pyspark", "numba", "numpy")
 RECORDED = ("started", "source", "fingerprint", "settings", "data", "description", "metrics")
@@ -23,14 +23,14 @@ RECORDED = ("started", "source", "fingerprint", "settings", "data", "description
 Arrivals = Callable[[Release], drift.Histogram]
 
 
-def publish(run: Run, arrivals: Arrivals, verify: Callable[[Run], None] | None = None) -> None:
+def publish(run: Run, arrivals: Arrivals, verify: Step) -> None:
     """`arrivals` counts, by rating or label, the rows that a release was not trained on.
 
     A retry picks up wherever the last try stopped, so a run makes one release at most.
     """
     store = Store(run.workspace.releases(run.pipeline.name))
     release = release_id(run)
-    if verify and release not in store.ids():
+    if release not in store.ids():
         verify(run)
     with _compared_and_locked(run, store, arrivals):
         status, message = _verdict(run, store, release)

@@ -2,6 +2,5 @@
 
 import logging
 
-# They would log some 300 lines as the library is imported, and a warning about `uniqueness`.
-for _module in ("_docs_decorators", "expectations.registry"):
-    logging.getLogger(f"great_expectations.{_module}").disabled = True
+# It would put some 300 lines in a task's log as the library is imported.
+logging.getLogger("great_expectations._docs_decorators").disabled = True

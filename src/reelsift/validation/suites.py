@@ -20,7 +20,10 @@ from pyspark.sql import DataFrame
 
 from reelsift.errors import ReelsiftError
 from reelsift.files import read_json
-from reelsift.validation import uniqueness, wording  # noqa: F401
+from reelsift.validation import (
+    uniqueness,  # noqa: F401 (it registers itself)
+    wording,
+)
 
 # Counts only: it keeps users' values out of Data Docs, and spares Spark a job for each rule.
 COUNTS_ONLY: Any = {"result_format": "BASIC", "partial_unexpected_count": 0}

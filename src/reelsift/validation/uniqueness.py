@@ -3,6 +3,7 @@
 Great Expectations takes up a metric provider as its class is defined, so importing this is enough.
 """
 
+import logging
 from typing import Any
 
 from great_expectations.core.metric_function_types import MetricPartialFunctionTypes
@@ -15,6 +16,11 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from reelsift import repeats
+
+# Taking the place of the library's provider is the point, so its warning would only be noise.
+logging.getLogger("great_expectations.expectations.registry").addFilter(
+    lambda record: "compound_columns.unique" not in record.getMessage()
+)
 
 
 class QuicklyUnique(CompoundColumnsUnique):

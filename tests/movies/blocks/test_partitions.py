@@ -20,7 +20,7 @@ SCHEMA = "user_id string, item_id string, rating double, timestamp long, positio
 def laid_out(spark, folder, rows, blocks):
     folder.mkdir()
     # In a queue of four, the last three positions are one part each.
-    rows, cut = [(*row[:4], PARTS.index(row[4]) + 2, row[5]) for row in rows], Cut(0.3, queue=4)
+    rows, cut = [(*row[:4], PARTS.index(row[4]) + 2, row[5]) for row in rows], Cut(0.3, length=4)
     layout, workers = Layout(folder / "blocks"), SparkWorkers(spark, folder)
     table = spark.createDataFrame(random.Random(blocks).sample(rows, len(rows)), SCHEMA)
     titled = spark.createDataFrame([("unrated",)], "item_id string")

@@ -1,3 +1,4 @@
+import tracemalloc
 from unittest.mock import patch
 
 import numpy as np
@@ -67,6 +68,19 @@ def test_skipping_the_long_tail_changes_no_list(seed, n):
     assert lists.tolist() == [
         by_sorting(*user, n, allowed) for user in zip(scores, seen, strict=True)
     ]
+
+
+def test_faint_viewers_beside_strong_ones_take_no_more_memory():
+    draw = np.random.default_rng(0)
+    shelf = Shelf.of(draw.normal(size=(4000, 64)).astype(np.float32))
+    viewers = (draw.normal(size=(100, 64)) * np.logspace(-8, 0, 100)[:, None]).astype(np.float32)
+
+    tracemalloc.start()
+    top(viewers, shelf, history(*[[]] * 100), 10)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert peak < 10e6  # to score every film again for the faint ones would take 100 MB
 
 
 def test_a_list_is_the_same_alone_as_among_many(monkeypatch):

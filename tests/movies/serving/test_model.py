@@ -174,7 +174,7 @@ def test_the_short_cuts_for_large_data_give_about_the_same_model(made, tmp_path,
 def test_queries_load_nothing_heavy(made):
     script = """
 import pathlib, sys
-from reelsift.movies.model import Model
+from reelsift.movies.serving.model import Model
 model = Model.open(pathlib.Path(sys.argv[1]))
 model.picks(model.viewer(0), 10), model.picks(model.newcomer([1, 2], [5, 4]), 10)
 print(*{"numba", "pandas", "pyspark", "scipy", "pydantic"} & sys.modules.keys())

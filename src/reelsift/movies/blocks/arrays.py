@@ -1,12 +1,13 @@
 """Dataclasses of arrays and plain values, kept as a folder of .npy files and one JSON file."""
 
 import json
-import shutil
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+
+from reelsift.files import emptied
 
 T = TypeVar("T")
 VALUES = "values.json"
@@ -14,8 +15,7 @@ VALUES = "values.json"
 
 def save(record: Any, folder: Path) -> None:
     # A reader that has an earlier try mapped keeps its files, rather than see them cut short.
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    emptied(folder)
     values = {}
     for field in fields(record):
         value = getattr(record, field.name)

@@ -36,7 +36,7 @@ class Ratings:
     @property
     def is_large(self) -> bool:
         summary = self.summary
-        return work(summary.user_counts, len(summary.item_counts)) > LARGE
+        return work(summary.user_counts, int(np.count_nonzero(summary.item_counts))) > LARGE
 
     def sweeps(self, on_small_data: int) -> int:
         """On large data, the last sweeps would cost much and add little."""

@@ -21,17 +21,17 @@ FEWEST_TO_SPARE_ONE = 3  # or users with few ratings would give nothing to tune 
 @dataclass(frozen=True)
 class Cut:
     share: float
-    queue: int | None  # its length, if there is one for all users
+    length: int | None  # of the queue, if there is one for all users
 
     def parts(self, history: History, positions: np.ndarray) -> np.ndarray:
         """For each rating of a block: 0 for train, 1 for validation and 2 for test."""
-        if self.queue is None:
+        if self.length is None:
             # A history is in order of time already, so Spark need sort nothing for this.
             totals = history.counts
             positions = totals.repeat(totals) - history.later
             train, validation = (end.repeat(totals) for end in self._ends(totals))
         else:
-            train, validation = self._ends(np.array(self.queue))
+            train, validation = self._ends(np.array(self.length))
         return (positions > train).astype(np.int8) + (positions > validation)
 
     def _ends(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -46,8 +46,8 @@ class Cut:
 def split(ratings: DataFrame, method: str, test_share: float, seed: int) -> tuple[DataFrame, Cut]:
     """Add each rating's `position` in the queue, from 1, and say where to cut it.
 
-    `tie` is a stable hash that orders ratings made at the same time. A rating without a time
-    counts as the oldest.
+    With a queue for each user, `position` is left at 0. `tie` is a stable hash that orders ratings
+    made at the same time. A rating without a time counts as the oldest.
     """
     hashed = ratings.withColumn("tie", F.xxhash64(F.lit(seed), "user_id", "item_id"))
     queued, length = METHODS[method](hashed)

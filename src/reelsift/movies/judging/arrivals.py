@@ -58,7 +58,7 @@ def score_lists(release: Path, new: DataFrame, *, liked_from: float) -> dict | N
 
 def _fared(release: Path, batches: Batches) -> Batches:
     recommender = Recommender(release)
-    model, allowed = recommender.model, ~recommender.excluded
+    model, allowed = recommender.model, recommender.allowed
     for users in in_bulk(batches):
         seen = History.joined(list(map(model.viewer, model.users.find_many(users["user_id"]))))
         likes = pc.list_value_length(users["liked"]).to_numpy()

@@ -11,8 +11,7 @@ from reelsift.movies.blocks.block import History
 from reelsift.movies.blocks.ratings import Ratings
 from reelsift.movies.judging import evaluation
 from reelsift.movies.ranking import metrics
-from reelsift.movies.serving import draft
-from reelsift.movies.serving.model import Model
+from reelsift.movies.serving.model import Model, not_excluded
 from reelsift.movies.signals.blend import FITTED, Blend
 
 SAMPLED_RATINGS = 100_000
@@ -44,7 +43,7 @@ def _broken_numbers(model: Model) -> str | None:
 
 
 def _other_lists(model: Model, release: Path, users: np.ndarray, n: int) -> str | None:
-    allowed = draft.allowed(pq.read_table(release / "items.parquet"))
+    allowed = not_excluded(pq.read_table(release / "items.parquet"))
     ids = model.users.texts(users)
     written = pq.read_table(
         release / "recommendations.parquet",
@@ -76,8 +75,7 @@ def _worse_stars(model: Model, gated: Blend, seen: History, test: History) -> st
 def _worse_lists(model: Model, gated: Blend, seen: History, test: History) -> str | None:
     seen, liked = metrics.judged(seen, test, model.outline.liked_from)
     ours, theirs = (
-        metrics.ndcg(metrics.hits(blend.lists(seen, metrics.AT), liked), liked.counts)
-        for blend in (model.blend, gated)
+        metrics.ndcg_of(blend.lists(seen, metrics.AT), liked) for blend in (model.blend, gated)
     )
     comparison = evaluation.compare(ours, theirs, "the gated model")
     if comparison.verdict == "worse" and comparison.ours < 0.8 * comparison.theirs:

@@ -33,5 +33,5 @@ class Exam:
 
     def ndcg(self, viewers: np.ndarray, items: np.ndarray) -> float:
         lists = top(viewers, Shelf.of(items), self.seen, metrics.AT)
-        each = metrics.ndcg(metrics.hits(lists, self.liked), self.liked.counts)
+        each = metrics.ndcg_of(lists, self.liked)
         return float(each.mean()) if len(each) else 0

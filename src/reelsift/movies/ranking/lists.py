@@ -26,7 +26,7 @@ def top(
     for places, films in _contenders(viewers, items, seen, n, eligible, ceilings):
         some = viewers[places]
         scores = _unrated_scores(some, items, films, seen.take(places))
-        floors = _floors(scores, n) - ceilings.slack
+        floors = _floors(scores, n) - ceilings.slack[places]
         rows, columns = np.divmod(np.flatnonzero(scores >= floors[:, None]), len(films))
         # The few that are left are scored again, exactly. A user's list is then the same
         # whether it is made alone, at a query, or among thousands, for the release.
@@ -53,7 +53,7 @@ def _contenders(
     by_floor = np.argsort(floors, kind="stable")
     for first in range(0, len(viewers), VIEWERS_AT_ONCE):
         places = by_floor[first : first + VIEWERS_AT_ONCE]
-        is_outclassed = ceilings.over(places)[eligible] < floors[places[0]] - ceilings.slack
+        is_outclassed = ceilings.over(places)[eligible] < floors[places[0]]
         yield places, eligible[~is_outclassed]
 
 

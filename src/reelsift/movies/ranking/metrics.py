@@ -20,6 +20,10 @@ def ndcg(hit: np.ndarray, likes: np.ndarray) -> np.ndarray:
     return hit @ DISCOUNTS[: hit.shape[1]] / DISCOUNTS.cumsum()[likes.clip(1, AT) - 1]
 
 
+def ndcg_of(lists: np.ndarray, liked: History) -> np.ndarray:
+    return ndcg(hits(lists, liked), liked.counts)
+
+
 def precision(hit: np.ndarray) -> np.ndarray:
     return hit[:, :AT].sum(axis=1) / AT
 

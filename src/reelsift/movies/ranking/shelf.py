@@ -17,14 +17,15 @@ class Ceilings:
     average: np.ndarray  # each film's score for the average viewer
     lengths: np.ndarray  # by signal and film
     distances: np.ndarray  # by signal and viewer
-    slack: float  # no computed score or ceiling is further than this from the exact one
+    slack: np.ndarray  # by viewer: no computed score is further than this from the exact one
 
     def typical(self) -> np.ndarray:
         return self.average + self.distances.mean(axis=1) @ self.lengths
 
     def over(self, places: np.ndarray) -> np.ndarray:
-        """For each film, a score that it passes for none of these viewers."""
-        return self.average + self.distances[:, places].max(axis=1) @ self.lengths + self.slack
+        """For each film, a score that it passes for none of these viewers, rounding and all."""
+        furthest = self.distances[:, places].max(axis=1)
+        return self.average + furthest @ self.lengths + 2 * self.slack.max()
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Shelf:
     def ceilings(self, viewers: np.ndarray) -> Ceilings:
         centre = viewers.mean(axis=0)
         own, distances = (_lengths(*np.hsplit(v, self.cuts)) for v in (viewers, viewers - centre))
-        slack = ROUNDING * own.max(axis=1) @ self.lengths.max(axis=1)
+        slack = ROUNDING * self.lengths.max(axis=1) @ own
         return Ceilings(self.vectors @ centre, self.lengths, distances, slack)
 
 

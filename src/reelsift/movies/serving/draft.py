@@ -15,7 +15,7 @@ from reelsift.movies.blocks.ratings import Ratings
 from reelsift.movies.blocks.workers import Workers
 from reelsift.movies.ranking.lists import NONE
 from reelsift.movies.serving.likeness import likeness
-from reelsift.movies.serving.model import Model, Outline, Picks
+from reelsift.movies.serving.model import Model, Outline, Picks, not_excluded
 from reelsift.movies.signals.blend import Blend
 from reelsift.settings.pipelines import MovieSettings
 
@@ -55,14 +55,10 @@ def fill(
     films = _films(layout.items.as_arrow().cast(pa.string()), titles, counts, settings.exclude)
     pq.write_table(films, release / "items.parquet")
     model = Model.open(release)
-    fallback = model.picks(model.stranger(), settings.top_n, allowed(films))
+    fallback = model.picks(model.stranger(), settings.top_n, not_excluded(films))
     pq.write_table(_table(fallback, films), release / "fallback.parquet")
     (release / "recommendations.parquet").mkdir()
     ratings.over_blocks(partial(_write_lists, release, settings.top_n))
-
-
-def allowed(films: pa.Table) -> np.ndarray:
-    return ~films["excluded"].to_numpy()
 
 
 def _films(ids: pa.Array, titles: pa.Table, counts: np.ndarray, exclude: list[str]) -> pa.Table:
@@ -81,11 +77,11 @@ def _films(ids: pa.Array, titles: pa.Table, counts: np.ndarray, exclude: list[st
 
 def _write_lists(release: Path, n: int, _: Ratings, block: int) -> None:
     model, films = Model.open(release), pq.read_table(release / "items.parquet")
-    user_ids = model.users.as_arrow()
+    user_ids, allowed = model.users.as_arrow(), not_excluded(films)
     part = release / "recommendations.parquet" / f"part-{block:05}.parquet"
     with pq.ParquetWriter(part, PICK.insert(0, USER)) as writer:
         for users in model.histories[block].chunks(USERS_AT_ONCE):
-            picks = model.picks(users, n, allowed(films))
+            picks = model.picks(users, n, allowed)
             owners = user_ids.take(np.repeat(users.rows, picks.counts)).cast(pa.string())
             writer.write_table(_table(picks, films).add_column(0, USER, owners))
 

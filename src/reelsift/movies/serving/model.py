@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,15 @@ from reelsift.movies.ranking.lists import NONE
 from reelsift.movies.signals import alike
 from reelsift.movies.signals.blend import Blend
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 Viewer = History  # of one user
+
+
+def not_excluded(films: "pa.Table") -> np.ndarray:
+    """Which films of a release's table may be on a list."""
+    return ~np.array(films["excluded"].to_pylist(), bool)  # `to_numpy` would import pandas
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reelsift.errors import InvalidDataError, NotFoundError
-from reelsift.movies.serving.model import Model, Viewer
+from reelsift.movies.serving.model import Model, Viewer, not_excluded
 
 Row = dict[str, Any]
 
@@ -19,6 +19,7 @@ class Recommender:
     def __init__(self, folder: Path) -> None:
         self.model = Model.open(folder)
         self._films = pq.ParquetFile(folder / "items.parquet").read()
+        self.allowed = not_excluded(self._films)
         self._lists = folder / "recommendations.parquet"
 
     @cached_property
@@ -31,7 +32,7 @@ class Recommender:
         self, viewer: Viewer, n: int, genre: str | None = None, exclude: Sequence[str] = ()
     ) -> list[Row]:
         """Filters apply before the cut, so the list is full whenever `n` films are eligible."""
-        allowed = ~self.excluded & (self._in_genre(genre) if genre else True)
+        allowed = self.allowed & (self._in_genre(genre) if genre else True)
         allowed[[film for name in exclude for film in self._to_exclude(name)]] = False
         picks = self.model.picks(viewer, n, allowed)
         return [
@@ -80,7 +81,7 @@ class Recommender:
     def similar(self, item: str, n: int, to: str | None = None) -> list[Row]:
         film = self.film(item)
         if to is None:
-            pairs = list(zip(*self.model.similar(film, n, ~self.excluded), strict=True))
+            pairs = list(zip(*self.model.similar(film, n, self.allowed), strict=True))
         else:
             other = self.film(to)
             pairs = [(other, self.model.similarity(film, other))]
@@ -129,7 +130,3 @@ class Recommender:
     @cached_property
     def _searchable(self) -> list[list]:
         return [self._films[column].to_pylist() for column in ("title", "item_id", "ratings")]
-
-    @cached_property
-    def excluded(self) -> np.ndarray:
-        return np.array(self._films["excluded"].to_pylist(), bool)

@@ -1,4 +1,4 @@
-"""The signals, weighted and side by side, so that scoring a block of users is one product."""
+"""The signals, weighted and side by side, so that a matrix product scores them all at once."""
 
 from dataclasses import dataclass
 from functools import cached_property

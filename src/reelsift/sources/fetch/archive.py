@@ -6,7 +6,8 @@ import zlib
 from pathlib import Path, PureWindowsPath
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources import folders, limits
+from reelsift.files import emptied
+from reelsift.sources import limits
 
 SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 ENCRYPTED = 0x1
@@ -17,7 +18,7 @@ def unpack(path: Path, into: Path) -> Path:
     """The file or folder to load: a zip's contents, or anything else as it is."""
     if not _is_zip(path):
         return path
-    folder = folders.emptied(into / "unzipped")
+    folder = emptied(into / "unzipped")
     try:
         with zipfile.ZipFile(path) as archive:
             for member, place in _places(archive, path).items():

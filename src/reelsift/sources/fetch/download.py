@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from reelsift.errors import InvalidDataError, ReelsiftError, TransientError
-from reelsift.files import replacing
+from reelsift.files import emptied, replacing
 from reelsift.sources import folders, limits
 from reelsift.sources.fetch import catalogue
 
@@ -42,7 +42,7 @@ def fetch(
     sha256: str | None = None,
     progress: Progress | None = None,
 ) -> Fetched:
-    folder = folders.emptied(into / "source")
+    folder = emptied(into / "source")
     pinned = sha256.lower() if sha256 else None
     if source == "sample":
         kind, path = "sample", _copy(catalogue.SAMPLES[pipeline], folder)

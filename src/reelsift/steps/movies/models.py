@@ -99,7 +99,7 @@ def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:
         return np.zeros((len(ids), 0), np.float32)
     texts, vectors = encoded.toArrow().columns
     rows = vectors.combine_chunks().flatten().to_numpy().reshape(len(texts), -1)
-    indexes = ids.find(texts.to_pylist())
+    indexes = ids.find_many(texts)
     traits = np.zeros((len(ids), rows.shape[1]), np.float32)
     traits[indexes[indexes != UNKNOWN]] = rows[indexes != UNKNOWN]
     return traits

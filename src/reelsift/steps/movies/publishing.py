@@ -21,7 +21,7 @@ def validate_recommendations(run: Run) -> None:
         "user_id", "item_id", F.col("rating").alias("own_rating")
     )
     if repeats.surely_none(rated.select(PAIR).union(picks.select(PAIR))):
-        rated = rated.limit(0)
+        rated = rated.limit(0)  # no pair is on both sides, so the join below would find none
     clashes = rated.join(picks.hint("shuffle_hash"), on=PAIR, how="left_semi")
     checks.check(
         run,
