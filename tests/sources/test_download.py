@@ -195,7 +195,7 @@ def test_a_login_comes_from_netrc(serve, fetch, monkeypatch, save):
 
 def test_an_edition_is_pinned_by_the_catalogue(serve, fetch, monkeypatch, save):
     url, _ = serve(answer(body=b"new"), answer())
-    entry = f'[movies.tiny]\nurl = "{url}"\nsha256 = "{SHA256}"\nsize = 1'
+    entry = f'[movies.tiny]\nurl = "{url}"\nsha256 = "{SHA256}"'
     monkeypatch.setattr(catalogue, "CATALOGUE", save(entry))
 
     with pytest.raises(InvalidDataError, match="checksum"):

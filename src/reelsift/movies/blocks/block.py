@@ -100,6 +100,8 @@ class History(Block):
 
     def where(self, kept: np.ndarray) -> Self:
         """The same users, with only some of their ratings."""
+        if kept.all():
+            return self
         at = np.flatnonzero(kept)
         return self._only(self.rows, np.diff(at.searchsorted(self.starts)), at)
 

@@ -21,8 +21,8 @@ from reelsift.movies.data.split import Cut
 from reelsift.spark.batches import Batches, in_bulk
 
 BLOCK_SIZE = 6_000_000
-NUMBERS = {"rating": "f4", "position": "i8", "timestamp": "f8", "tie": "i8"}
-ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])
+NUMBERS = {"rating": "f4", "position": "u4", "timestamp": "f8", "tie": "i8"}
+ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])  # NumPy moves 32 bytes quickly
 
 
 def into_blocks(

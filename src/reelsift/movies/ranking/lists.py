@@ -63,9 +63,9 @@ def _unrated_scores(
     """By viewer and place among `films`. A rated film scores minus infinity."""
     columns = np.full(len(items), NONE, np.int32)
     columns[films] = np.arange(len(films))
-    rated = columns[seen.others]
+    rated = np.flatnonzero(columns.take(seen.others) != NONE)
     scores = viewers @ items[films].T
-    scores[seen.owners[rated != NONE], rated[rated != NONE]] = -np.inf
+    scores[seen.owners[rated], columns[seen.others[rated]]] = -np.inf
     return scores
 
 

@@ -1,10 +1,10 @@
 """Find the film that a person means: "the godfather" is "Godfather, The (1972)"."""
 
-import heapq
 import re
 import unicodedata
 from collections.abc import Sequence
 
+import numpy as np
 from rapidfuzz import fuzz, process, utils
 
 from reelsift.errors import NotFoundError
@@ -20,16 +20,9 @@ def find(query: str, titles: Sequence[str], ids: Sequence[str], ratings: Sequenc
     if titles.count(query) == 1:
         return titles.index(query)
     name, year = _split_year(query)
-    matches = process.extract(
-        _plain(name),
-        titles,
-        scorer=fuzz.partial_ratio,
-        processor=utils.default_process,
-        score_cutoff=PLAUSIBLE,
-        limit=None,
-    )
-    shortlist = heapq.nsmallest(SHORTLIST, matches, key=lambda match: (-match[1], len(match[0])))
-    likeness = {film: _likeness(query, name, year, title) for title, _, film in shortlist}
+    likeness = {
+        film: _likeness(query, name, year, titles[film]) for film in _shortlist(name, titles)
+    }
     ranked = sorted(likeness, key=lambda film: (-likeness[film], -ratings[film], film))
     ranked = [film for film in ranked if likeness[film] >= PLAUSIBLE]
     if not ranked:
@@ -42,6 +35,19 @@ def find(query: str, titles: Sequence[str], ids: Sequence[str], ratings: Sequenc
         return best
     candidates = "; ".join(f"{titles[f]} (id {ids[f]})" for f in ranked[:MOST_CANDIDATES])
     raise NotFoundError(f"Which film is {query!r}? Give the id or full title of: {candidates}.")
+
+
+def _shortlist(name: str, titles: Sequence[str]) -> list[int]:
+    """The films whose titles hold the name most nearly; of equals, the shortest."""
+    [scores] = process.cdist(
+        [_plain(name)],
+        titles,
+        scorer=fuzz.partial_ratio,
+        processor=utils.default_process,
+        score_cutoff=PLAUSIBLE,
+    )
+    best_first = np.lexsort((np.fromiter(map(len, titles), int), -scores))[:SHORTLIST]
+    return best_first[scores[best_first] > 0].tolist()
 
 
 def _likeness(query: str, name: str, year: str | None, title: str) -> float:

@@ -19,7 +19,6 @@ class Edition:
     pipeline: str
     url: str
     sha256: str
-    size: int
     settings: dict[str, Any] = field(default_factory=dict)
 
 
