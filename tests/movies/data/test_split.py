@@ -38,7 +38,7 @@ def parts(layout):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@settings(max_examples=2)
+@settings(max_examples=4)
 @given(
     times=st.dictionaries(
         st.tuples(st.sampled_from("abc"), st.integers(0, 40).map(str)),
@@ -52,7 +52,7 @@ def test_splits_partition_the_rows_whatever_their_order(laid_out, method, times,
 
     in_order = parts(laid_out(rows, method, share))
     shuffled = parts(
-        laid_out(random.Random(0).sample(rows, len(rows)), method, share, partitions=3)
+        laid_out(random.Random(0).sample(rows, len(rows)), method, share, partitions=8)
     )
 
     assert in_order == shuffled
