@@ -5,7 +5,7 @@ import os
 import secrets
 import uuid
 
-from reelsift.spark import MASTER_VARIABLE
+from reelsift.spark import MASTER_VARIABLE, THIS_MACHINE
 
 SERVER_CLASS = "org.apache.spark.sql.connect.service.SparkConnectServer"
 
@@ -41,5 +41,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=15002)
-    parser.add_argument("--master", default="local[*]")
+    parser.add_argument("--master", default=THIS_MACHINE)
     _become_server(**vars(parser.parse_args()))

@@ -10,12 +10,11 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from reelsift.errors import UsageError
-from reelsift.spark import MASTER_VARIABLE, java
+from reelsift.spark import MASTER_VARIABLE, THIS_MACHINE, java
 from reelsift.spark.sizing import Size
 from reelsift.workspace import Workspace
 
 CONF_VARIABLE = "REELSIFT_SPARK_CONF"
-THIS_MACHINE = "local[*]"
 # Left to itself, Java's optimiser takes a third of a short run's processor time, on code that only
 # plans queries. At these counts it waits for the loops over rows.
 JAVA_OPTIONS = (

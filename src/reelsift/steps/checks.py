@@ -1,7 +1,7 @@
 """Hold a table to a suite: note every check, and stop the run or set bad rows aside."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -26,11 +26,20 @@ def check(
 
 
 def sift(
-    run: Run, suite: str, table: DataFrame, *, parameters: Mapping[str, Any] = {}, show: Shown = ()
+    run: Run,
+    suite: str,
+    cast: DataFrame,
+    *,
+    view: Callable[[DataFrame], DataFrame] = lambda rows: rows,
+    parameters: Mapping[str, Any] = {},
+    show: Shown = (),
 ) -> None:
-    """Like `check`, but within `max_bad_share` set the rows at fault aside, and list them."""
+    """`check` the cast rows, but within `max_bad_share` set those at fault aside, and list them.
+
+    The suite sees only the `view` of them.
+    """
     run.note(set_aside=0)
-    checks, noted = _run_suite(run, suite, table, parameters, show)
+    checks, noted = _run_suite(run, suite, view(cast), parameters, show)
     if all(each.passed for each in checks):
         return
     at_fault = [(each.rule, each.offenders) for each in checks if each.offenders is not None]
@@ -38,7 +47,7 @@ def sift(
         raise InvalidDataError(_explain(noted))
 
     rejected = tables.write(run, "rejected", offenders.listed(at_fault, show))
-    bad, rows = rejected.count(), table.count()
+    bad, rows = rejected.count(), cast.count()
     if bad == rows:
         raise InvalidDataError(_explain(noted))
     if bad / rows > run.settings(Settings).max_bad_share:
@@ -46,12 +55,12 @@ def sift(
     exports.export(tables.stream(run, "rejected"), str(run.rejected))
 
     # What is left must pass too: it may now be too little, or hold one class only.
-    check(run, suite, offenders.without(table, rejected), parameters=parameters, show=show)
+    kept = tables.write(run, "sifted", offenders.without(cast, rejected))
+    check(run, suite, view(kept), parameters=parameters, show=show)
     forgiven = [
         after if each.offenders is None else before | {"passed": True, "set_aside": each.at_fault}
         for each, before, after in zip(checks, noted, run.facts["checks"][suite], strict=True)
     ]
-    tables.write(run, "sifted", offenders.without(tables.read(run, "cast"), rejected))
     run.note(checks={suite: forgiven}, set_aside=bad)
 
 

@@ -72,7 +72,9 @@ class Layout:
         """The ratings in each part, and the users who have test ratings and no others."""
         so_far = [self.ratings(stage).summary.user_counts for stage in Stage]
         rows = np.diff([counts.sum() for counts in so_far], prepend=0)
-        return dict(zip(PARTS, rows.tolist(), strict=True)), int(np.sum(so_far[1] == 0))
+        return dict(zip(PARTS, rows.tolist(), strict=True)), int(
+            np.sum(so_far[Stage.TESTING.value] == 0)
+        )
 
 
 def _complete(layout: Layout, ratings: Ratings) -> None:

@@ -38,7 +38,6 @@ def unknown_to(release: Path, ratings: DataFrame) -> DataFrame:
 
 def score_lists(release: Path, new: DataFrame, *, liked_from: float) -> dict | None:
     """nDCG@10 of the release's lists and of trending, over its users who have liked more since."""
-
     likes = new.where(F.col("unseen") & (F.col("rating") >= liked_from))
     users = likes.groupBy("user_id").agg(F.collect_list("item_id").alias("liked"))
     sample = users.orderBy(F.xxhash64("user_id")).limit(MOST_USERS)

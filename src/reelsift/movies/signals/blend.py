@@ -79,11 +79,11 @@ class Blend:
     def lists(self, history: History, n: int, allowed: np.ndarray | None = None) -> np.ndarray:
         """Each user's n best unrated films. Someone with no ratings gets what is trending."""
         unknown = np.flatnonzero(history.counts == 0)
-        fallback = top_of_chart(self.trending, history.take(unknown), n, allowed)
         if len(unknown) == len(history):
-            return fallback
+            return top_of_chart(self.trending, history, n, allowed)
         lists = top(self.viewers(history), self.shelf, history, n, allowed)
-        lists[unknown] = fallback
+        if len(unknown):
+            lists[unknown] = top_of_chart(self.trending, history.take(unknown), n, allowed)
         return lists
 
     @property

@@ -31,8 +31,8 @@ def cast(run: Run) -> None:
 def validate_values(run: Run) -> None:
     settings = run.settings(SpamSettings)
     labels = {"spam_labels": settings.spam_labels, "ham_labels": settings.ham_labels}
-    rows = casting.without_text(tables.read(run, "cast"))
-    checks.sift(run, "messages_values", rows, parameters=labels)
+    rows = tables.read(run, "cast")
+    checks.sift(run, "messages_values", rows, view=casting.without_text, parameters=labels)
     description = describe(_valid_messages(run))
     counts = description.histogram
     run.note(data={"rows": sum(counts.values()), **counts}, description=asdict(description))
