@@ -80,3 +80,19 @@ def test_the_template_works_with_every_line_uncommented(workspace):
 @pytest.mark.parametrize("model", [Settings, *MODELS.values()])
 def test_the_manual_lists_the_settings_as_they_are(model):
     assert reference.markdown_table(model) in (bundle.ROOT / "docs/commands.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("written", ["'view=1, buy = 5.5'", "{ view = 1, buy = 5.5 }"])
+def test_event_weights_are_text_or_a_table_and_go_to_the_form_as_text(workspace, written):
+    workspace.config.write_text(f"[movies]\nevent_weights = {written}\n")
+
+    settings = deployment.resolve(workspace, MOVIES, {})
+
+    assert settings.event_weights == {"view": 1, "buy": 5.5}
+    assert settings.model_dump(mode="json")["event_weights"] == "view=1,buy=5.5"
+
+
+@pytest.mark.parametrize("typed", ["view", "view=much", "view=-1", "view=nan"])
+def test_wrong_event_weights_are_named(workspace, typed):
+    with pytest.raises(UsageError, match="event_weights is not valid"):
+        deployment.resolve(workspace, MOVIES, {"event_weights": typed})

@@ -148,11 +148,15 @@ def test_settings_choose_columns_by_name_or_number(load_ratings, content, settin
     [
         (
             "user,item,time\n1,2,3\n",
-            {},
+            {"feedback": "ratings"},
             "no rating column among 'user', 'item', 'time'.*rating_column",
         ),
         ("what,who,how\n10,1,4\n", {}, "no user_id column.*user_column"),
-        ("1,10,964982703\n", {"user_column": 1, "item_column": 2}, "no rating column"),
+        (
+            "1,10,964982703\n",
+            {"user_column": 1, "item_column": 2, "feedback": "ratings"},
+            "no rating",
+        ),
         (CSV, {"user_column": 2, "item_column": 2}, "no column '2'"),
         (CSV, {"time_column": "seen"}, "no column 'seen'"),
         ("", {}, "is empty"),
@@ -222,7 +226,7 @@ def test_pairs_to_predict(save, content, expected):
 )
 def test_ones_own_ratings(save, content, expected):
     assert [tuple(row.values()) for row in ratings.read_own(save(content)).to_pylist()] == [
-        expected
+        (*expected, None)
     ]
 
 

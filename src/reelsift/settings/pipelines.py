@@ -11,7 +11,9 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
     ValidationError,
+    WithJsonSchema,
     field_validator,
     model_validator,
 )
@@ -31,6 +33,26 @@ def _days(value: Any) -> Any:
     return float(span[1]) * DAYS_IN[span[2][:1]] if span else value
 
 
+def _weights(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        value = [f"{kind}={weight}" for kind, weight in value.items()]
+    pairs = [part.rpartition("=") for part in _listed(value)]
+    if not all(kind and "," not in kind for kind, _, _ in pairs):
+        raise ValueError("write each kind of event with its weight, as in view=1,buy=5")
+    return {kind.strip(): weight.strip() for kind, _, weight in pairs}
+
+
+def _as_typed(weights: dict[str, float]) -> str:
+    return ",".join(f"{kind}={weight}".removesuffix(".0") for kind, weight in weights.items())
+
+
+# Written out as it is typed, so that the trigger form shows one line of text.
+Weights = Annotated[
+    dict[str, Annotated[float, Field(ge=0)]],
+    BeforeValidator(_weights),
+    PlainSerializer(_as_typed, when_used="json"),
+    WithJsonSchema({"type": "string"}),
+]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Days = Annotated[float, Field(gt=0), BeforeValidator(_days)]
 
@@ -107,6 +129,14 @@ class Settings(BaseModel):
 
 
 class MovieSettings(Settings):
+    feedback: Literal["ratings", "events"] | None = Field(
+        None,
+        description="Learn from `ratings`, or from plain `events`, which ignores any ratings. "
+        "By default `events` if there is no rating column.",
+    )
+    event_weights: Weights = Field(
+        {}, description="What each kind of event is worth, as in `view=1,buy=5`."
+    )
     min_rating: float = Field(
         0.5, description="The lowest valid rating. MovieLens editions bring their own."
     )
@@ -148,6 +178,8 @@ class MovieSettings(Settings):
     item_column: str | None = _column("film ids")
     rating_column: str | None = _column("ratings")
     time_column: str | None = _column("times")
+    event_column: str | None = _column("kinds of event")
+    weight_column: str | None = _column("strengths, such as plays or minutes")
     date_order: Literal["day_first", "month_first"] | None = Field(
         None, description="How to read 01/02/2024, where the file's own dates do not tell."
     )

@@ -34,7 +34,7 @@ def load(path: Path, into: Path, settings: "SpamSettings") -> Loaded:
         remedy=" Without a header, labels must be those of spam_labels and ham_labels.",
     )
     source = Source(path, settings.encoding)
-    parts = source.take(shape)
+    parts = source.take([shape])
     return source.loaded(parts, source.store(parts, into / "loaded.parquet", _respelt), [])
 
 

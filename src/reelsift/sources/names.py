@@ -21,6 +21,8 @@ TIME = (
     "reviewdate reviewtime reviewedat updatedat createdat created watchedat watcheddate "
     "eventtime when"
 )
+EVENT = "event eventtype eventname eventkind action actiontype interaction interactiontype behavior"
+WEIGHT = "weight eventweight strength plays playcount listencount watchcount viewcount count"
 GENRES = "genres genre categories category"
 YEAR = "year releaseyear releasedate released"
 AGE = "age userage"

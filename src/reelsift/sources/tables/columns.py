@@ -79,6 +79,11 @@ class Shape:
     def missing(self, found: Positions) -> list[Role]:
         return [role for role in self.roles if role.needed and role.name not in found]
 
+    def without(self, name: str) -> "Shape":
+        """This shape with one role that is never found, and so is always null."""
+        roles = (Role(name, "", required=False) if r.name == name else r for r in self.roles)
+        return replace(self, roles=tuple(roles))
+
     def pinned(self, name: str, at: int) -> "Shape":
         """This shape with one role given by position, whatever heads that column."""
         roles = (replace(r, chosen=str(at + 1)) if r.name == name else r for r in self.roles)

@@ -33,6 +33,7 @@ class Loaded:
     columns: dict[str, str]  # role -> the header it was found under
     notes: list[str]
     settings: dict[str, Any] = field(default_factory=dict)  # what the layout shows of the edition
+    feedback: str | None = None  # ratings or events; None for messages
 
 
 class Source:
@@ -44,8 +45,9 @@ class Source:
         self.unread = [file for file in files if not DOCUMENT.fullmatch(file.name)] or files
         self._possible_parts: list[Path] = []
 
-    def take(self, shape: Shape, usual_names: tuple[str, ...] = ()) -> list[Table]:
-        """The parts of the main table: the file of a usual name, or else all of this shape."""
+    def take(self, shapes: list[Shape], usual_names: tuple[str, ...] = ()) -> list[Table]:
+        """The parts of the main table: the files of a usual name, or else all of one shape."""
+        shape = shapes[-1]
         if not self.unread:
             raise InvalidDataError(f"The source holds no files. Give one that holds {shape.what}.")
         filled = [file for file in self.unread if file.stat().st_size] or self.unread
@@ -54,7 +56,8 @@ class Source:
         self._possible_parts = files
         largest = max(files, key=lambda file: file.stat().st_size)
         # If none is of this shape, opening the largest says why.
-        parts = list(self.matching(shape, files)) or [open_table(largest, shape, self.encoding)]
+        found = (list(self.matching(each, files)) for each in shapes)
+        parts = next(filter(None, found), None) or [open_table(largest, shape, self.encoding)]
         for part in parts[1:]:
             part.follow(parts[0])
         return self.claim(parts)
@@ -106,7 +109,10 @@ class Source:
         with (
             replacing(target) as aside,
             pq.ParquetWriter(
-                aside, schema, use_dictionary=["file", "rating", "label"], write_statistics=False
+                aside,
+                schema,
+                use_dictionary=["file", "rating", "event", "label"],
+                write_statistics=False,
             ) as writer,
         ):
             for group in _row_groups(batches):

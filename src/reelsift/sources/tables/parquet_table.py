@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from reelsift.errors import InvalidDataError
 from reelsift.sources import limits
-from reelsift.sources.tables.columns import Shape
+from reelsift.sources.tables.columns import Rows, Shape
 from reelsift.sources.tables.table import Table, counting
 
 
@@ -25,6 +25,12 @@ class ParquetTable(Table):
         self.positions = shape.numbered(shape.named(self.header), len(self.header))
         if shape.missing(self.positions):
             raise shape.complaint(path.name, self.header)
+
+    @property
+    def sample(self) -> Rows:
+        with pq.ParquetFile(self.path) as file:
+            rows: list[dict] = next((batch.to_pylist() for batch in file.iter_batches(500)), [])
+        return [["" if cell is None else str(cell) for cell in row.values()] for row in rows]
 
     def batches(self) -> Iterator[pa.Table]:
         names = {role: self.header[at] for role, at in self.positions.items()}

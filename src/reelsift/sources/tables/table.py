@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources.tables.columns import Positions, Shape, is_unnamed
+from reelsift.sources.tables.columns import Positions, Rows, Shape, is_unnamed
 
 
 class Table(ABC):
@@ -18,17 +18,28 @@ class Table(ABC):
     positions: Positions
     blank_rows = 0  # counted as `batches` goes
 
+    @property
+    @abstractmethod
+    def sample(self) -> Rows:
+        """The first rows, with every column."""
+
     @abstractmethod
     def batches(self) -> Iterator[pa.Table]:
         """The rows from the start, in batches that are never empty."""
 
     @property
+    def unused(self) -> dict[int, str]:
+        """The named columns that have no role, by position."""
+        return {
+            at: name
+            for at, name in enumerate(self.header or ())
+            if at not in self.positions.values() and not is_unnamed(name)
+        }
+
+    @property
     def notes(self) -> list[str]:
         """What was assumed in reading, for the report."""
-        others = [
-            name for at, name in enumerate(self.header or ()) if at not in self.positions.values()
-        ]
-        unused = ", ".join(repr(name[:30]) for name in others[:10] if not is_unnamed(name))
+        unused = ", ".join(repr(name[:30]) for name in list(self.unused.values())[:10])
         return [f"did not use the column(s) {unused}"] if unused and not self.shape.private else []
 
     def follow(self, first: "Table") -> None:  # noqa: B027

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from reelsift.sources import limits
 from reelsift.sources.tables import dialects, layouts, text
-from reelsift.sources.tables.columns import Shape
+from reelsift.sources.tables.columns import Rows, Shape
 from reelsift.sources.tables.dialects import Dialect, Record
 from reelsift.sources.tables.table import Table, counting
 
@@ -21,9 +21,14 @@ class TextTable(Table):
     def __init__(self, path: Path, shape: Shape, encoding: str | None) -> None:
         self.path, self.shape = path, shape
         self.encoding = encoding or text.encoding_of(path)
-        head = text.head(path, self.encoding, dialects.HEAD_CHARACTERS)
-        self.layout = layouts.find(path.name, head, shape)
+        self._head = text.head(path, self.encoding, dialects.HEAD_CHARACTERS)
+        self.layout = layouts.find(path.name, self._head, shape)
         self.header, self.positions = self.layout.header, self.layout.positions
+
+    @property
+    def sample(self) -> Rows:
+        records, _ = self.layout.dialect.split(dialects.lines_of(self._head), 1)
+        return [row.fields for row in records if row.line >= self.layout.start + bool(self.header)]
 
     @property
     def notes(self) -> list[str]:

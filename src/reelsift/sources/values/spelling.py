@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 NOTHING = pa.nulls(1, pa.string())[0]
+BLANKS = ("", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaT", "None")
 WHOLE_FLOAT = r"^(\d+)\.0$"
 
 
@@ -22,8 +23,17 @@ def of_ids(first: pa.Array) -> Callable[[pa.Array], pa.Array]:
     return trimmed
 
 
+def unless_blank(values: pa.Array) -> pa.Array:
+    """For numbers and times only: NA is a fine id, or message."""
+    return pc.if_else(pc.is_in(values, pa.array(BLANKS)), NOTHING, values)
+
+
+def years(values: pa.Array) -> pa.Array:
+    return pc.struct_field(pc.extract_regex(values, r"\b(?P<year>\d{4})\b"), "year")
+
+
 def decimal_points(values: pa.Array) -> pa.Array:
     """3,5 is 3.5. But 1,234 may be a thousand, so it is left to fail."""
     distinct = trimmed(values).combine_chunks().dictionary_encode()
     spelt = pc.replace_substring_regex(distinct.dictionary, r"^(-?\d*),(\d\d?|\d{4,})$", r"\1.\2")
-    return spelt.take(distinct.indices)
+    return unless_blank(spelt).take(distinct.indices)

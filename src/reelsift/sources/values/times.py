@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources.values.spelling import NOTHING, trimmed
+from reelsift.sources.values.spelling import NOTHING, trimmed, unless_blank
 
-NO_TIME = ["NULL", "null", "\\N", "NA", "N/A", "NaT", "None"]
 NUMBER = r"^-?\d{1,19}([.,]\d*)?([eE]\+?\d)?$|^\d([.,]\d*)?[eE]\+?[01]\d$"
 COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d[0-5]\d(?:\d\d)?)?$"
 DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)"
@@ -35,7 +34,7 @@ class Clock:
         values = trimmed(values).combine_chunks()
         if _are_epoch_seconds(values):
             return values
-        values = pc.if_else(pc.is_in(values, pa.array(NO_TIME)), NOTHING, values)
+        values = unless_blank(values)
         for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
                 return pc.divide(values.cast(iso).cast(pa.int64()), 10**6).cast(pa.string())
