@@ -11,12 +11,16 @@ from typing import Any
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yield a path to write, which then takes the place of `target` in one step."""
+def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a path to write, which then takes the place of `target` in one step.
+
+    Working data need not be `durable`: a run does not outlive its machine.
+    """
     aside = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
     try:
         yield aside
-        flush(aside)
+        if durable:
+            flush(aside)
         aside.replace(target)
     finally:
         aside.unlink(missing_ok=True)

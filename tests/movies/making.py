@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from reelsift.files import write_json
-from reelsift.movies.blocks.block import History
-from reelsift.movies.blocks.ids import Ids
-from reelsift.movies.blocks.layout import PARTS, Layout, Stage
-from reelsift.movies.blocks.workers import in_turn, one_thread
-from reelsift.movies.judging import evaluation
+from reelsift.movies.data.csr import History
+from reelsift.movies.data.ids import Ids
+from reelsift.movies.data.layout import PARTS, Layout, Stage
+from reelsift.movies.engine.workers import in_turn, one_thread
+from reelsift.movies.evaluation import scores as evaluation
 from reelsift.movies.serving import draft
 from reelsift.movies.signals.blend import FITTED, WEIGHTS
 from reelsift.movies.training import weights
@@ -48,8 +48,8 @@ def fans(users=150, scale=1):
     return rows
 
 
-def lay_out(folder, rows, unrated=(), traits=None):
-    """`traits` gives the one-hot features of a film from its id."""
+def lay_out(folder, rows, unrated=(), side_features=None):
+    """`side_features` gives the one-hot features of a film from its id."""
     users, films, ratings, times, parts = zip(
         *sorted(rows, key=lambda row: (row[0], row[3] or 0)), strict=True
     )
@@ -63,9 +63,12 @@ def lay_out(folder, rows, unrated=(), traits=None):
     everyone = History.of(range(len(counts)), counts, film_ids.find(films), ratings, times)
     layout.store(0, everyone, np.array([PARTS.index(part) for part in parts]))
     layout.complete(in_turn)
-    described = [traits(film) if traits else [] for film in film_ids.texts(range(len(film_ids)))]
-    np.save(layout.traits("items"), np.array(described, np.float32))
-    np.save(layout.traits("users"), np.zeros((len(user_ids), 0), np.float32))
+    described = [
+        side_features(film) if side_features else []
+        for film in film_ids.texts(range(len(film_ids)))
+    ]
+    np.save(layout.side_features("items"), np.array(described, np.float32))
+    np.save(layout.side_features("users"), np.zeros((len(user_ids), 0), np.float32))
     return layout
 
 

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from reelsift.movies.blocks.layout import PARTS, Stage
-from reelsift.movies.judging import audit
+from reelsift.movies.data.layout import PARTS, Stage
+from reelsift.movies.evaluation import audit
 from reelsift.movies.serving.model import Model
 from reelsift.settings.pipelines import MovieSettings
 from tests.driving import run_movies, write_ratings
@@ -53,7 +53,7 @@ def test_any_ratings_give_finite_stars_and_lists_as_full_as_can_be(rows):
             unrated = {row[1] for row in rows} - {row[1] for row in rows if row[0] == user}
             own = picks.item_id[picks.user_id == user]
             assert len(own) == len(set(own) & unrated) == min(10, len(unrated))
-        assert np.isfinite(model.picks(model.newcomer([0], [5]), 3).stars).all()
+        assert np.isfinite(model.picks(model.fold_in([0], [5]), 3).stars).all()
         assert np.isfinite(model.similar(0, 3)[1]).all()
 
 

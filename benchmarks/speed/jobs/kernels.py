@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.jobs.our_als import RANK, RIDGE, untrained
 from benchmarks.speed.meter import phase
-from reelsift.movies.blocks.block import Block
+from reelsift.movies.data.csr import Block
 
 SWEEPS = 3
 
@@ -39,5 +39,5 @@ def _theirs(matrix: sparse.csr_matrix) -> None:
 
 
 def _block(matrix: sparse.csr_matrix) -> Block:
-    rows, starts = np.arange(matrix.shape[0], dtype=np.int32), matrix.indptr.astype(np.int64)
-    return Block(rows, starts, matrix.indices, matrix.data, np.zeros_like(matrix.indices))
+    rows, indptr = np.arange(matrix.shape[0], dtype=np.int32), matrix.indptr.astype(np.int64)
+    return Block(rows, indptr, matrix.indices, matrix.data, np.zeros_like(matrix.indices))

@@ -9,18 +9,18 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from benchmarks.speed.meter import phase
-from reelsift.movies.als.algebra import random_vectors
-from reelsift.movies.als.implicit import Factors
-from reelsift.movies.als.loop import alternate
-from reelsift.movies.blocks.block import Block, History
-from reelsift.movies.blocks.ids import Ids
-from reelsift.movies.blocks.layout import Layout, Stage
-from reelsift.movies.blocks.ratings import Ratings
-from reelsift.movies.blocks.workers import SparkWorkers
 from reelsift.movies.data import shuffle
+from reelsift.movies.data.csr import Block, History
+from reelsift.movies.data.ids import Ids
+from reelsift.movies.data.interactions import Interactions
+from reelsift.movies.data.layout import Layout, Stage
 from reelsift.movies.data.split import Cut
+from reelsift.movies.engine.algebra import random_vectors
+from reelsift.movies.engine.workers import SparkWorkers
+from reelsift.movies.models.als.implicit import Factors
+from reelsift.movies.models.als.loop import alternate
+from reelsift.movies.ranking.item_index import ItemIndex
 from reelsift.movies.ranking.lists import top
-from reelsift.movies.ranking.shelf import Shelf
 from reelsift.spark.session import cores, session
 
 RANK, RIDGE = 64, 10.0
@@ -49,9 +49,10 @@ def _as_mllib_does(block: Block) -> tuple[np.ndarray, np.ndarray]:
 
 def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) -> None:
     with phase("blocks"):
-        shuffle.into_blocks(table, ALL_TRAIN, table.select("item_id").limit(0), layout, cores())
+        shuffle.into_blocks(table, table.select("item_id").limit(0), layout, cores())
         workers = SparkWorkers(session(), layout.root)
-        ratings = layout.ratings(Stage.TUNING, workers).complete(len(layout.items))
+        ALL_TRAIN.apply(layout, workers)
+        ratings = layout.ratings(Stage.TUNING, workers)
     with phase("sweeps"):
         ratings.where_it_fits(partial(_fit, sweeps))
     users = _in_order(factors / "users.npz", layout.users)
@@ -60,7 +61,7 @@ def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) 
         ratings.over_users(partial(_top_ten, users, items))
 
 
-def _fit(sweeps: int, ratings: Ratings) -> tuple[Factors, Factors]:
+def _fit(sweeps: int, ratings: Interactions) -> tuple[Factors, Factors]:
     summary = ratings.summary
     return alternate(
         ratings, *untrained(len(summary.user_counts), len(summary.item_counts)), sweeps
@@ -73,4 +74,4 @@ def _in_order(file: Path, ids: Ids) -> np.ndarray:
 
 
 def _top_ten(users: np.ndarray, items: np.ndarray, history: History) -> np.ndarray:
-    return top(users[history.rows], Shelf.of(items), history, 10)
+    return top(users[history.rows], ItemIndex.of(items), history, 10)

@@ -8,7 +8,7 @@ from typing import Any, Self
 from reelsift.errors import UnreadableReleaseError
 from reelsift.files import flush, read_json, write_json
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 # Checksums take about a second a gigabyte, so on opening a larger release only sizes are checked.
 QUICK_TO_CHECK = 64 << 20

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reelsift.movies.blocks.layout import PARTS, Layout, Stage
-from reelsift.movies.blocks.workers import in_turn
 from reelsift.movies.data import shuffle
+from reelsift.movies.data.layout import PARTS, Layout, Stage
 from reelsift.movies.data.split import METHODS, split
+from reelsift.movies.engine.workers import in_turn
 
 SCHEMA = "user_id string, item_id string, rating double, timestamp long"
 
@@ -17,8 +17,9 @@ def laid_out(spark, tmp_path_factory):
     def laid_out(rows, method, share=0.2, partitions=1):
         ratings = spark.createDataFrame(rows, SCHEMA).repartition(partitions)
         layout = Layout(tmp_path_factory.mktemp("blocks"))
-        shuffle.into_blocks(*split(ratings, method, share, 0), ratings.limit(0), layout, cores=1)
-        layout.complete(in_turn)
+        queued, cut = split(ratings, method, share, 0)
+        shuffle.into_blocks(queued, ratings.limit(0), layout, cores=1)
+        cut.apply(layout, in_turn)
         return layout
 
     return laid_out
@@ -32,7 +33,7 @@ def parts(layout):
         (user, film, part)
         for part, block in zip(PARTS, blocks, strict=True)
         for user, film in zip(
-            layout.users.texts(block.owners), layout.items.texts(block.others), strict=True
+            layout.users.texts(block.owners), layout.items.texts(block.indices), strict=True
         )
     )
 

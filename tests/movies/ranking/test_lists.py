@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reelsift.movies.ranking.item_index import ItemIndex
 from reelsift.movies.ranking.lists import NONE, top, top_of_chart
-from reelsift.movies.ranking.shelf import Shelf
 from tests.movies.making import history
 
 
@@ -32,7 +32,7 @@ def by_sorting(scores, seen, n, allowed):
 def test_lists_are_unrated_distinct_full_and_break_ties_by_index(case):
     viewers, items, seen, n, allowed = case
 
-    lists = top(viewers, Shelf.of(items), history(*seen), n, allowed)
+    lists = top(viewers, ItemIndex.of(items), history(*seen), n, allowed)
 
     scores = viewers @ items.T
     assert lists.tolist() == [
@@ -62,7 +62,7 @@ def test_skipping_the_long_tail_changes_no_list(seed, n):
     allowed = draw.random(films) < 0.95
 
     with patch("reelsift.movies.ranking.lists.VIEWERS_AT_ONCE", 2):
-        lists = top(viewers, Shelf.of(*np.hsplit(items, [3, 4])), history(*seen), n, allowed)
+        lists = top(viewers, ItemIndex.of(*np.hsplit(items, [3, 4])), history(*seen), n, allowed)
 
     scores = viewers @ items.T
     assert lists.tolist() == [
@@ -72,11 +72,11 @@ def test_skipping_the_long_tail_changes_no_list(seed, n):
 
 def test_faint_viewers_beside_strong_ones_take_no_more_memory():
     draw = np.random.default_rng(0)
-    shelf = Shelf.of(draw.normal(size=(4000, 64)).astype(np.float32))
+    index = ItemIndex.of(draw.normal(size=(4000, 64)).astype(np.float32))
     viewers = (draw.normal(size=(100, 64)) * np.logspace(-8, 0, 100)[:, None]).astype(np.float32)
 
     tracemalloc.start()
-    top(viewers, shelf, history(*[[]] * 100), 10)
+    top(viewers, index, history(*[[]] * 100), 10)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
@@ -91,7 +91,9 @@ def test_a_list_is_the_same_alone_as_among_many(monkeypatch):
     viewers = draw.normal(size=(150, 64)).astype(np.float32)
     seen = history(*draw.integers(300, size=(150, 20)))
 
-    together = top(viewers, Shelf.of(items), seen, 10)
+    together = top(viewers, ItemIndex.of(items), seen, 10)
 
-    alone = [top(viewers[[user]], Shelf.of(items), seen.take([user]), 10)[0] for user in range(150)]
+    alone = [
+        top(viewers[[user]], ItemIndex.of(items), seen.take([user]), 10)[0] for user in range(150)
+    ]
     assert (together == alone).all()

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reelsift.movies.judging.evaluation import compare
+from reelsift.movies.evaluation.scores import compare
 from reelsift.movies.ranking import metrics
 from reelsift.movies.ranking.lists import NONE
 from tests.movies.making import history
@@ -41,7 +41,7 @@ def test_only_users_with_a_held_out_like_are_judged():
 
     seen, liked = metrics.judged(seen, held_out, liked_from=4)
 
-    assert (seen.rows.tolist(), liked.others.tolist()) == ([1, 2], [3, 5])
+    assert (seen.rows.tolist(), liked.indices.tolist()) == ([1, 2], [3, 5])
 
 
 @pytest.mark.parametrize("users", [400, 40_000])

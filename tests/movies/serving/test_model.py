@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from reelsift.errors import RefusedError
-from reelsift.movies.blocks import arrays
-from reelsift.movies.blocks.ids import UNKNOWN
-from reelsift.movies.blocks.layout import Stage
-from reelsift.movies.judging import audit
+from reelsift.movies.data.ids import UNKNOWN
+from reelsift.movies.data.layout import Stage
+from reelsift.movies.engine import arrays
+from reelsift.movies.evaluation import audit
 from reelsift.movies.serving.model import Model
 from reelsift.movies.training import weights
 from reelsift.settings.pipelines import MovieSettings
@@ -22,13 +22,15 @@ from tests.movies.making import GENRES, fans, lay_out, release
 SETTINGS = MovieSettings(min_rating=1, exclude=["horror-0"])
 
 
-def traits(film):
+def side_features(film):
     return [*(genre in film for genre in GENRES), film[-1] in "02468"]
 
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    layout = lay_out(tmp_path_factory.mktemp("model"), fans(), ["horror-98", "horror-99"], traits)
+    layout = lay_out(
+        tmp_path_factory.mktemp("model"), fans(), ["horror-98", "horror-99"], side_features
+    )
     return layout, *release(layout, SETTINGS)
 
 
@@ -65,7 +67,7 @@ def test_asking_gives_the_published_list(made, model):
     assert len(published) == 1500
     assert "horror-0" not in set(published.item_id)
     for user, rows in published.groupby("user_id"):
-        picks = model.picks(model.viewer(*model.users.find([user])), 10, allowed)
+        picks = model.picks(model.user_history(*model.users.find([user])), 10, allowed)
         assert rows["rank"].tolist() == list(range(1, 11))
         assert rows.item_id.tolist() == model.items.texts(picks.items)
         assert rows.because.tolist() == model.items.texts(picks.because)
@@ -74,7 +76,7 @@ def test_asking_gives_the_published_list(made, model):
 
 def test_picks_are_unrated_and_because_of_a_like(model):
     for user in range(len(model.users)):
-        picks, users = model.picks(model.viewer(user), 5), [user] * 5
+        picks, users = model.picks(model.user_history(user), 5), [user] * 5
         assert picks.personal
         assert np.isnan(model.rating_of(users, picks.items)).all()
         assert (model.rating_of(users, picks.because) >= 4).all()
@@ -87,7 +89,7 @@ def test_picks_are_unrated_and_because_of_a_like(model):
 def test_someone_new_gets_more_of_what_they_liked(model, ratings, genre):
     films = model.items.find(["comedy-1", "comedy-2", "western-1", "western-2"])
 
-    picks = model.picks(model.newcomer(films, ratings), 5)
+    picks = model.picks(model.fold_in(films, ratings), 5)
 
     assert genres(model, picks.items) == genres(model, picks.because) == {genre}
     assert picks.personal
@@ -102,9 +104,9 @@ def test_ratings_are_found_by_their_pair(model):
 
 
 def test_of_a_newcomers_two_ratings_of_a_film_the_latest_counts(model):
-    viewer = model.newcomer([3, 5, 3, UNKNOWN], [1, 2, 4, 5], [30, 20, 10, 40])
+    viewer = model.fold_in([3, 5, 3, UNKNOWN], [1, 2, 4, 5], [30, 20, 10, 40])
 
-    assert (viewer.others.tolist(), viewer.ratings.tolist()) == ([5, 3], [2, 1])
+    assert (viewer.indices.tolist(), viewer.ratings.tolist()) == ([5, 3], [2, 1])
 
 
 def test_a_stranger_gets_what_is_trending_marked_as_such(made, model):
@@ -115,7 +117,7 @@ def test_a_stranger_gets_what_is_trending_marked_as_such(made, model):
     assert (fallback["personal"], fallback["because"]) == ([False] * 10, [None] * 10)
 
 
-def test_films_without_ratings_get_stars_from_their_traits(model):
+def test_films_without_ratings_get_stars_from_their_side_features(model):
     better, worse = model.stars([UNKNOWN] * 2, model.items.find(["horror-98", "horror-99"]))
 
     assert better > worse + 0.2
@@ -152,7 +154,7 @@ def test_similar_films_are_other_well_known_ones_of_the_same_kind(model):
 
 
 def test_another_scale_gives_the_same_model(made, tmp_path):
-    layout = lay_out(tmp_path, fans(scale=20), ["horror-98", "horror-99"], traits)
+    layout = lay_out(tmp_path, fans(scale=20), ["horror-98", "horror-99"], side_features)
 
     _, metrics, _ = release(layout, MovieSettings(min_rating=20, max_rating=100))
 
@@ -161,10 +163,10 @@ def test_another_scale_gives_the_same_model(made, tmp_path):
 
 
 def test_the_short_cuts_for_large_data_give_about_the_same_model(made, tmp_path, monkeypatch):
-    monkeypatch.setattr("reelsift.movies.blocks.ratings.LARGE", 0)
-    monkeypatch.setattr("reelsift.movies.signals.taste.TUNING_RATINGS", 2500)
+    monkeypatch.setattr("reelsift.movies.data.interactions.LARGE", 0)
+    monkeypatch.setattr("reelsift.movies.signals.implicit_als.TUNING_RATINGS", 2500)
 
-    folder, metrics, _ = release(lay_out(tmp_path, fans(), traits=traits), SETTINGS)
+    folder, metrics, _ = release(lay_out(tmp_path, fans(), side_features=side_features), SETTINGS)
 
     assert Model.open(folder).blend.stars.items.shape == (90, 16 + 1)
     assert metrics["rmse"] < made[2]["rmse"] + 0.05
@@ -176,7 +178,7 @@ def test_queries_load_nothing_heavy(made):
 import pathlib, sys
 from reelsift.movies.serving.model import Model
 model = Model.open(pathlib.Path(sys.argv[1]))
-model.picks(model.viewer(0), 10), model.picks(model.newcomer([1, 2], [5, 4]), 10)
+model.picks(model.user_history(0), 10), model.picks(model.fold_in([1, 2], [5, 4]), 10)
 print(*{"numba", "pandas", "pyspark", "scipy", "pydantic"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script, made[1]], text=True) == "\n"

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from reelsift.movies.blocks.layout import Stage
+from reelsift.movies.data.layout import Stage
 from reelsift.movies.serving.model import Model
 from reelsift.movies.training import mllib
 from reelsift.settings.pipelines import MovieSettings
@@ -19,7 +19,7 @@ def test_fifty_iterations_do_not_overflow_the_stack(spark, tmp_path):
     stars = mllib.fit_stars(spark, ratings, MovieSettings(stars_iterations=50, stars_rank=3))
 
     seen = ratings.history(0)
-    assert np.abs(stars.predict(seen, seen.owners, seen.others) - seen.ratings).mean() < 0.4
+    assert np.abs(stars.predict(seen, seen.owners, seen.indices) - seen.ratings).mean() < 0.4
 
 
 def test_rating_prediction_recipe(spark, real_data, tmp_path):

@@ -1,1 +1,1 @@
-"""From rows of text to blocks of ratings, on Spark: cast, describe, split and gather."""
+"""From rows of text to interactions in CSR blocks: cast, describe, shuffle and split."""

@@ -9,7 +9,7 @@ PAIR = ["user_id", "item_id"]
 
 
 def cast(loaded: DataFrame, *, min_rating: float, max_rating: float, max_time: int) -> DataFrame:
-    """Type every row and mark, as `counts`, the one that stands for each user and film.
+    """Type every row and mark, as `counts`, the one that stands for each user and item.
 
     That is the latest, else the last line. A row that validation will reject never displaces a
     sound one, and values that will not cast stay as written, for the report.
@@ -43,5 +43,5 @@ def cast(loaded: DataFrame, *, min_rating: float, max_rating: float, max_time: i
 
 
 def counting(ratings: DataFrame) -> DataFrame:
-    """The one rating of each user and film."""
+    """The one rating of each user and item."""
     return ratings.where("counts").select("user_id", "item_id", "rating", "timestamp")

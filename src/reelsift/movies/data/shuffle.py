@@ -1,6 +1,7 @@
 """From the split table to blocks: ids become indexes, and Spark gathers each block's ratings."""
 
 import tempfile
+from contextlib import ExitStack
 from functools import partial
 from math import ceil
 from pathlib import Path
@@ -12,12 +13,13 @@ import pyarrow.compute as pc
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 
-from reelsift.movies.blocks.block import History
-from reelsift.movies.blocks.ids import Ids
-from reelsift.movies.blocks.layout import Layout
-from reelsift.movies.blocks.ratings import LARGE, cuts, work
-from reelsift.movies.blocks.workers import SparkWorkers
-from reelsift.movies.data.split import Cut
+from reelsift.files import replacing
+from reelsift.movies.data.csr import History
+from reelsift.movies.data.ids import Ids
+from reelsift.movies.data.interactions import LARGE, cuts, work
+from reelsift.movies.data.layout import Layout
+from reelsift.movies.engine import arrays
+from reelsift.movies.engine.workers import SparkWorkers
 from reelsift.spark.batches import Batches, in_bulk
 
 BLOCK_SIZE = 6_000_000
@@ -27,7 +29,6 @@ ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])  # NumPy move
 
 def into_blocks(
     split: DataFrame,
-    cut: Cut,
     titled: DataFrame,
     layout: Layout,
     cores: int,
@@ -46,7 +47,7 @@ def into_blocks(
     with tempfile.TemporaryDirectory(dir=layout.root, ignore_cleanup_errors=True) as folder:
         split.mapInArrow(partial(_pack, layout, Path(folder)), "nothing int").collect()
         workers = SparkWorkers(split.sparkSession, layout.root)
-        workers(partial(_unpack, layout, cut, Path(folder)), range(blocks))
+        workers(partial(_unpack, layout, Path(folder)), range(blocks))
 
 
 def _blocks_for(work: int, cores: int) -> int:
@@ -54,32 +55,37 @@ def _blocks_for(work: int, cores: int) -> int:
 
 
 def _pack(layout: Layout, parcels: Path, batches: Batches) -> Batches:
-    """Write one partition's parcel for each block, over those of any earlier try."""
+    """Write one partition's parcel for each block. Each try writes its own, and renames them."""
     users, items, user_cuts = layout.users, layout.items, layout.user_cuts
     partition = cast(TaskContext, TaskContext.get()).partitionId()
-    paths = [parcels / f"{block}.{partition}" for block in range(len(user_cuts) - 1)]
-    for path in paths:
-        path.write_bytes(b"")
-    for batch in in_bulk(batches):
-        rows = np.empty(len(batch), ROW)
-        rows["user"] = users.find_many(batch["user_id"])
-        rows["item"] = items.find_many(batch["item_id"])
-        for name in NUMBERS:
-            rows[name] = batch[name].to_numpy()
-        block_of = user_cuts.searchsorted(rows["user"], "right") - 1
-        for block, path in enumerate(paths):
-            with path.open("ab") as parcel:
-                parcel.write(rows.take(np.flatnonzero(block_of == block)).data)
+    with ExitStack() as written:
+        paths = [
+            written.enter_context(replacing(parcels / f"{block}.{partition}", durable=False))
+            for block in range(len(user_cuts) - 1)
+        ]
+        for path in paths:
+            path.touch()
+        for batch in in_bulk(batches):
+            rows = np.empty(len(batch), ROW)
+            rows["user"] = users.find_many(batch["user_id"])
+            rows["item"] = items.find_many(batch["item_id"])
+            for name in NUMBERS:
+                rows[name] = batch[name].to_numpy()
+            block_of = user_cuts.searchsorted(rows["user"], "right") - 1
+            for block, path in enumerate(paths):
+                with path.open("ab") as parcel:
+                    parcel.write(rows.take(np.flatnonzero(block_of == block)).data)
     yield from ()
 
 
-def _unpack(layout: Layout, cut: Cut, parcels: Path, block: int) -> None:
+def _unpack(layout: Layout, parcels: Path, block: int) -> None:
     packed = b"".join(path.read_bytes() for path in sorted(parcels.glob(f"{block}.*")))
     rows = _in_order(np.frombuffer(packed, ROW))
     users = np.arange(*layout.user_cuts[block : block + 2])
     counts = np.diff(rows["user"].searchsorted(users, "right"), prepend=0)
     history = History.of(users, counts, rows["item"], rows["rating"], rows["timestamp"])
-    layout.store(block, history, cut.parts(history, rows["position"]))
+    arrays.save(history, layout.events(block))
+    arrays.save_array(rows["position"], layout.events(block) / "positions.npy")
 
 
 def _in_order(rows: np.ndarray) -> np.ndarray:

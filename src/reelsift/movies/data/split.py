@@ -6,12 +6,16 @@ validation is cut from the rest in the same way.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from reelsift.movies.blocks.block import History
+from reelsift.movies.data.csr import History
+from reelsift.movies.data.layout import Layout
+from reelsift.movies.engine import arrays
+from reelsift.movies.engine.workers import Workers
 
 LOTS = 1_000_000
 TIME_BUCKETS = 1 << 16
@@ -33,6 +37,16 @@ class Cut:
         else:
             train, validation = self._ends(np.array(self.length))
         return (positions > train).astype(np.int8) + (positions > validation)
+
+    def apply(self, layout: Layout, workers: Workers) -> None:
+        """Cut every block of users into the parts that each stage sees and is judged by."""
+        workers(partial(self._cut_block, layout), range(len(layout.user_cuts) - 1))
+        layout.complete(workers)
+
+    def _cut_block(self, layout: Layout, block: int) -> None:
+        history = arrays.load(History, layout.events(block))
+        positions = arrays.load_array(layout.events(block) / "positions.npy")
+        layout.store(block, history, self.parts(history, positions))
 
     def _ends(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The last positions of train and of validation."""

@@ -1,8 +1,8 @@
-"""How good lists are. A hit is a film that the user liked among their held-out ratings."""
+"""How good lists are. A hit is an item that the user liked among their held-out ratings."""
 
 import numpy as np
 
-from reelsift.movies.blocks.block import History, pairs
+from reelsift.movies.data.csr import History, pairs
 
 AT = 10
 DISCOUNTS = 1 / np.log2(np.arange(AT) + 2)
@@ -11,7 +11,7 @@ DISCOUNTS = 1 / np.log2(np.arange(AT) + 2)
 def hits(lists: np.ndarray, liked: History) -> np.ndarray:
     """Whether each pick is among its user's likes."""
     picked = pairs(np.arange(len(lists))[:, None], lists)
-    return np.isin(picked, pairs(liked.owners, liked.others))
+    return np.isin(picked, pairs(liked.owners, liked.indices))
 
 
 def ndcg(hit: np.ndarray, likes: np.ndarray) -> np.ndarray:

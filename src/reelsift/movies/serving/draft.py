@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from reelsift.movies.blocks import arrays
-from reelsift.movies.blocks.layout import Layout, Stage
-from reelsift.movies.blocks.ratings import Ratings
-from reelsift.movies.blocks.workers import Workers
+from reelsift.movies.data.interactions import Interactions
+from reelsift.movies.data.layout import Layout, Stage
+from reelsift.movies.engine import arrays
+from reelsift.movies.engine.workers import Workers
 from reelsift.movies.ranking.lists import NONE
-from reelsift.movies.serving.likeness import likeness
 from reelsift.movies.serving.model import Model, Outline, Picks, not_excluded
+from reelsift.movies.serving.similarity import similarity_vectors
 from reelsift.movies.signals.blend import Blend
 from reelsift.settings.pipelines import MovieSettings
 
@@ -45,7 +45,9 @@ def fill(
     ratings, folder = layout.ratings(Stage.RELEASE, workers), release / "model"
     counts = ratings.summary.item_counts
     scale = settings.min_rating, settings.max_rating, settings.lowest_like
-    alike = likeness(Blend.load(layout.signals(Stage.RELEASE)), np.load(layout.traits("items")))
+    alike = similarity_vectors(
+        Blend.load(layout.signals(Stage.RELEASE)), np.load(layout.side_features("items"))
+    )
     arrays.save(Outline(*scale, layout.user_cuts, counts, alike), folder)
     arrays.save(layout.users, folder / "users")
     arrays.save(layout.items, folder / "items")
@@ -55,7 +57,7 @@ def fill(
     films = _films(layout.items.as_arrow().cast(pa.string()), titles, counts, settings.exclude)
     pq.write_table(films, release / "items.parquet")
     model = Model.open(release)
-    fallback = model.picks(model.stranger(), settings.top_n, not_excluded(films))
+    fallback = model.picks(model.cold_user(), settings.top_n, not_excluded(films))
     pq.write_table(_table(fallback, films), release / "fallback.parquet")
     (release / "recommendations.parquet").mkdir()
     ratings.over_blocks(partial(_write_lists, release, settings.top_n))
@@ -75,7 +77,7 @@ def _films(ids: pa.Array, titles: pa.Table, counts: np.ndarray, exclude: list[st
     )
 
 
-def _write_lists(release: Path, n: int, _: Ratings, block: int) -> None:
+def _write_lists(release: Path, n: int, _: Interactions, block: int) -> None:
     model, films = Model.open(release), pq.read_table(release / "items.parquet")
     user_ids, allowed = model.users.as_arrow(), not_excluded(films)
     part = release / "recommendations.parquet" / f"part-{block:05}.parquet"

@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reelsift.movies.blocks import arrays
-from reelsift.movies.blocks.block import History
-from reelsift.movies.blocks.ids import UNKNOWN, Ids
+from reelsift.movies.data.csr import History
+from reelsift.movies.data.ids import UNKNOWN, Ids
+from reelsift.movies.engine import arrays
 from reelsift.movies.ranking.lists import NONE
+from reelsift.movies.serving import format_1
 from reelsift.movies.signals import alike
 from reelsift.movies.signals.blend import Blend
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-Viewer = History  # of one user
 
 
 def not_excluded(films: "pa.Table") -> np.ndarray:
@@ -45,7 +44,7 @@ class Outline:
     liked_from: float
     user_cuts: np.ndarray  # block b holds the users from user_cuts[b] up to user_cuts[b + 1]
     item_counts: np.ndarray
-    likeness: np.ndarray  # a unit vector for each film
+    similarity: np.ndarray  # a unit vector for each film
 
 
 @dataclass(frozen=True)
@@ -59,14 +58,15 @@ class Model:
     @classmethod
     def open(cls, release: Path) -> Self:
         folder = release / "model"
-        outline = arrays.load(Outline, folder)
+        names = format_1.STORED_AS if (folder / "likeness.npy").exists() else {}
+        outline = arrays.load(Outline, folder, names)
         blocks = range(len(outline.user_cuts) - 1)
         return cls(
             arrays.load(Ids, folder / "users"),
             arrays.load(Ids, folder / "items"),
             outline,
-            Blend.load(folder / "signals"),
-            [arrays.load(History, folder / "history" / str(block)) for block in blocks],
+            Blend.load(folder / "signals", names),
+            [arrays.load(History, folder / "history" / str(block), names) for block in blocks],
         )
 
     @property
@@ -77,15 +77,15 @@ class Model:
     def max_rating(self) -> float:
         return self.outline.max_rating
 
-    def viewer(self, user: int) -> Viewer:
+    def user_history(self, user: int) -> History:
         if user == UNKNOWN:
-            return self.stranger()
+            return self.cold_user()
         block = self.outline.user_cuts.searchsorted(user, "right") - 1
         return self.histories[block].take([user - self.outline.user_cuts[block]])
 
-    def newcomer(
+    def fold_in(
         self, items: ArrayLike, ratings: ArrayLike, times: ArrayLike | None = None
-    ) -> Viewer:
+    ) -> History:
         """Someone the model was not trained on. Of two ratings of a film, the latest counts."""
         items, ratings = np.asarray(items, int), np.asarray(ratings, float)
         times = np.full(len(items), np.nan) if times is None else np.asarray(times, float)
@@ -94,14 +94,24 @@ class Model:
         kept = latest_first[np.sort(latest[films != UNKNOWN])][::-1]
         return History.of([UNKNOWN], [len(kept)], items[kept], ratings[kept], times[kept])
 
-    def stranger(self) -> Viewer:
-        return self.newcomer([], [])
+    def extended(self, history: History, items: ArrayLike) -> History:
+        """One user's history, followed by items that they have just watched and liked."""
+        items = np.asarray(items, int)
+        latest = np.nanmax(history.times, initial=0)
+        return self.fold_in(
+            np.append(history.indices, items),
+            np.append(history.ratings, np.full(len(items), self.max_rating)),
+            np.append(history.times, np.full(len(items), latest)),
+        )
+
+    def cold_user(self) -> History:
+        return self.fold_in([], [])
 
     def history(self, user: int) -> tuple[np.ndarray, np.ndarray]:
         """A user's films and ratings, from first to last."""
-        viewer = self.viewer(user)
+        viewer = self.user_history(user)
         # By way of text, single precision's 3.7 comes back as 3.7 and not as 3.700000047.
-        return viewer.others, viewer.ratings.astype(str).astype(float)
+        return viewer.indices, viewer.ratings.astype(str).astype(float)
 
     def rating_of(self, users: ArrayLike, items: ArrayLike) -> np.ndarray:
         """The rating that the model was trained on for each pair, else NaN."""
@@ -114,7 +124,7 @@ class Model:
     def _by_block(self, users: np.ndarray) -> Iterator[tuple[History, np.ndarray, np.ndarray]]:
         """Each block that holds some of the users, which of them, and their places in it."""
         firsts = [UNKNOWN, *self.outline.user_cuts[:-1]]
-        for first, block in zip(firsts, [self.stranger(), *self.histories], strict=True):
+        for first, block in zip(firsts, [self.cold_user(), *self.histories], strict=True):
             at = np.flatnonzero((users >= first) & (users < first + len(block)))
             if len(at):
                 yield block, at, users[at] - first
@@ -148,17 +158,17 @@ class Model:
     @cached_property
     def _for_newcomers(self) -> Blend:
         outline, blend = self.outline, self.blend
-        signal = alike.Alike(outline.likeness, outline.item_counts, outline.liked_from)
+        signal = alike.Alike(outline.similarity, outline.item_counts, outline.liked_from)
         return Blend(blend.signals | {"alike": signal}, blend.weights | {"alike": alike.WEIGHT})
 
     def _reasons(self, viewers: History, lists: np.ndarray) -> np.ndarray:
         """Someone who liked nothing is reminded of what they minded least."""
-        reasons, likeness = np.full_like(lists, NONE), self.outline.likeness
+        reasons, similarity = np.full_like(lists, NONE), self.outline.similarity
         for place in np.flatnonzero(viewers.counts):
             rated = viewers.span(place)
             ratings = viewers.ratings[rated]
-            liked = viewers.others[rated][ratings >= min(self.outline.liked_from, ratings.max())]
-            nearness = likeness[liked] @ likeness[lists[place]].T
+            liked = viewers.indices[rated][ratings >= min(self.outline.liked_from, ratings.max())]
+            nearness = similarity[liked] @ similarity[lists[place]].T
             reasons[place] = liked[nearness.argmax(axis=0)]
         return reasons
 
@@ -169,7 +179,9 @@ class Model:
 
         A film with few ratings may be near by chance, so it only fills a list that would be short.
         """
-        cosines = (self.outline.likeness @ self.outline.likeness[item]).clip(-1, 1).astype(float)
+        cosines = (
+            (self.outline.similarity @ self.outline.similarity[item]).clip(-1, 1).astype(float)
+        )
         counts = self.outline.item_counts
         others = np.arange(len(counts)) != item
         others = np.flatnonzero(others if allowed is None else others & allowed)
@@ -179,4 +191,4 @@ class Model:
         return nearest, cosines[nearest]
 
     def similarity(self, a: int, b: int) -> float:
-        return float((self.outline.likeness[a] @ self.outline.likeness[b]).clip(-1, 1))
+        return float((self.outline.similarity[a] @ self.outline.similarity[b]).clip(-1, 1))

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reelsift.errors import InvalidDataError, NotFoundError
-from reelsift.movies.serving.model import Model, Viewer, not_excluded
+from reelsift.movies.data.csr import History
+from reelsift.movies.serving.model import Model, not_excluded
 
 Row = dict[str, Any]
 
@@ -29,7 +30,7 @@ class Recommender:
         return next(batches)["user_id"][0].as_py()
 
     def recommend(
-        self, viewer: Viewer, n: int, genre: str | None = None, exclude: Sequence[str] = ()
+        self, viewer: History, n: int, genre: str | None = None, exclude: Sequence[str] = ()
     ) -> list[Row]:
         """Filters apply before the cut, so the list is full whenever `n` films are eligible."""
         allowed = self.allowed & (self._in_genre(genre) if genre else True)
@@ -48,12 +49,12 @@ class Recommender:
             )
         ]
 
-    def known(self, user_id: str) -> Viewer:
+    def known(self, user_id: str) -> History:
         """A user of the release, or else a stranger."""
         [user] = self.model.users.find([user_id])
-        return self.model.viewer(user)
+        return self.model.user_history(user)
 
-    def newcomer(self, liked: Sequence[str], ratings: pa.Table | None) -> Viewer:
+    def newcomer(self, liked: Sequence[str], ratings: pa.Table | None) -> History:
         """Someone known only by some titles they like, a table of their ratings, or both."""
         low, high = self.model.min_rating, self.model.max_rating
         rows = ratings.to_pylist() if ratings else []
@@ -64,7 +65,7 @@ class Recommender:
                     f"The rating {row['rating']:g} of {row['item']} is outside this release's "
                     f"range. Rate from {low:g} to {high:g}."
                 )
-        return self.model.newcomer(
+        return self.model.fold_in(
             [self.film(row["item"]) for row in rows],
             [row["rating"] for row in rows],
             [row["timestamp"] for row in rows],

@@ -6,33 +6,35 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, Self
 
 import numpy as np
 
-from reelsift.movies.blocks.block import Block, History
+from reelsift.movies.data.csr import Block, History
 
 if TYPE_CHECKING:
-    from reelsift.movies.blocks.ratings import Ratings
+    from reelsift.movies.data.interactions import Interactions
     from reelsift.settings.pipelines import MovieSettings
 
-# To have watched a film without liking it still says something: this much, from the lowest
+# To have watched an item without liking it still says something: this much, from the lowest
 # rating to one just short of a like.
 LEAST_INTEREST, MOST_INTEREST_SHORT_OF_A_LIKE = 0.05, 0.6
 
 
 class Signal(Protocol):
-    """A vector for each film and one for each viewer, whose product scores the pair."""
+    """A vector for each item and one for each viewer, whose product scores the pair."""
 
     @property
     def items(self) -> np.ndarray: ...
 
-    def viewers(self, history: History) -> np.ndarray: ...
+    def user_factors(self, history: History) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
-class Brief:
+class FitContext:
     """What a fit is told besides the ratings."""
 
     settings: "MovieSettings"
-    user_traits: Path  # a .npy of one-hot features, a row for each user; it may have no columns
-    item_traits: Path
+    user_side_features: (
+        Path  # a .npy of one-hot features, a row for each user; it may have no columns
+    )
+    item_side_features: Path
 
 
 class Fitted(Signal, Protocol):
@@ -41,7 +43,7 @@ class Fitted(Signal, Protocol):
     needs_times: ClassVar[bool]
 
     @classmethod
-    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
+    def fit(cls, ratings: "Interactions", context: FitContext, earlier: Self | None) -> Self:
         """`earlier` is the fit to the stage before: its choices stand, and it is a head start."""
 
 

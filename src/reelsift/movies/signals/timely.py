@@ -1,11 +1,11 @@
-"""Taste, as of now: a film's score for a user, scaled by how much it is on the rise."""
+"""Taste, as of now: an item's score for a user, scaled by how much it is on the rise."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from reelsift.movies.blocks.block import History
+from reelsift.movies.data.csr import History
 from reelsift.movies.signals.signal import Signal
 
 
@@ -20,5 +20,5 @@ class Timely:
     def items(self) -> np.ndarray:
         return self.taste.items * np.exp(self.rising.items)
 
-    def viewers(self, history: History) -> np.ndarray:
-        return self.taste.viewers(history)
+    def user_factors(self, history: History) -> np.ndarray:
+        return self.taste.user_factors(history)

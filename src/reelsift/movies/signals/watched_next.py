@@ -1,4 +1,4 @@
-"""What people watch next: the films rated soon after a user's latest ones."""
+"""What people watch next: the items rated soon after a user's latest ones."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from reelsift.movies.als import kernels
-from reelsift.movies.als.algebra import orthonormal, random_vectors
-from reelsift.movies.blocks.block import History
-from reelsift.movies.signals.signal import Brief, interest
+from reelsift.movies.data.csr import History
+from reelsift.movies.engine import kernels
+from reelsift.movies.engine.algebra import orthonormal, random_vectors
+from reelsift.movies.signals.signal import FitContext, interest
 
 if TYPE_CHECKING:
-    from reelsift.movies.blocks.ratings import Ratings
+    from reelsift.movies.data.interactions import Interactions
 
 RANK, PASSES = 64, 2
 FADE = np.float32(0.9)  # of the link between two ratings, with each rating in between
@@ -21,7 +21,7 @@ LATEST, HALF_LIFE = 16, 3  # in ratings
 
 @dataclass(frozen=True)
 class WatchedNext:
-    """`before @ items.T` is, at low rank, how strongly each film follows each other.
+    """`before @ items.T` is, at low rank, how strongly each item follows each other.
 
     That matrix is never built: one pass over the histories multiplies by it, whatever its size.
     """
@@ -34,23 +34,25 @@ class WatchedNext:
     liked_from: float
 
     @classmethod
-    def fit(cls, ratings: "Ratings", brief: Brief, earlier: Self | None) -> Self:
-        scale = brief.settings.min_rating, brief.settings.lowest_like
-        # Much-watched films follow everything and are followed by everything, so damp both.
+    def fit(cls, ratings: "Interactions", context: FitContext, earlier: Self | None) -> Self:
+        scale = context.settings.min_rating, context.settings.lowest_like
+        # Much-watched items follow everything and are followed by everything, so damp both.
         counts = ratings.summary.item_counts[:, None].astype(np.float32) + 4
         rows, columns = counts**-0.5, counts**-0.25
 
         def multiply(vectors: np.ndarray, backwards: bool) -> np.ndarray:
             return np.sum(ratings.over_users(partial(_trails, *scale, backwards, vectors)), axis=0)
 
-        after = earlier.items if earlier else random_vectors(len(counts), RANK, brief.settings.seed)
+        after = (
+            earlier.items if earlier else random_vectors(len(counts), RANK, context.settings.seed)
+        )
         for _ in range(1 if earlier else PASSES):
             before = orthonormal(rows * multiply(columns * orthonormal(after), backwards=True))
             after = columns * multiply(rows * before, backwards=False)
         return cls(rows * before, after, *scale)
 
-    def viewers(self, history: History) -> np.ndarray:
-        """The mean of `before` over a user's latest films. Without times, none is the later."""
+    def user_factors(self, history: History) -> np.ndarray:
+        """The mean of `before` over a user's latest items. Without times, none is the later."""
         latest = history.where(history.later < LATEST)
         fading = np.where(np.isnan(latest.times), 1, 0.5 ** (latest.later / HALF_LIFE))
         shares = fading / np.bincount(latest.owners, fading, len(latest))[latest.owners]
@@ -58,7 +60,7 @@ class WatchedNext:
         vectors = np.zeros((len(latest), RANK), np.float32)
         for later in range(LATEST):
             at = np.flatnonzero(latest.later == later)
-            vectors[latest.counts > later] += shares[at] * self.before[latest.others[at]]
+            vectors[latest.counts > later] += shares[at] * self.before[latest.indices[at]]
         return vectors
 
 
@@ -70,6 +72,6 @@ def _trails(
     gives, takes = (later, earlier) if backwards else (earlier, later)
     sums = np.zeros_like(vectors)
     kernels.trails(RANK)(
-        history.starts, history.others, gives, takes, FADE, backwards, vectors, sums
+        history.indptr, history.indices, gives, takes, FADE, backwards, vectors, sums
     )
     return sums

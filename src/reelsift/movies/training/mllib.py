@@ -8,28 +8,28 @@ import pyarrow as pa
 from pyspark.ml.recommendation import ALS
 from pyspark.sql import DataFrame, SparkSession
 
-from reelsift.movies.blocks.block import Block
-from reelsift.movies.blocks.ratings import Ratings
+from reelsift.movies.data.csr import Block
+from reelsift.movies.data.interactions import Interactions
+from reelsift.movies.models.explicit_als import RANK, ExplicitALS
+from reelsift.movies.signals.implicit_als import CONFIDENCE, ImplicitALS
 from reelsift.movies.signals.signal import interest
-from reelsift.movies.signals.stars import RANK, Stars
-from reelsift.movies.signals.taste import CONFIDENCE, Taste
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.spark.batches import Batches
 
 ITERATIONS, REGULARISATION = 10, 0.1
 
 
-def fit_stars(spark: SparkSession, ratings: Ratings, settings: MovieSettings) -> Stars:
+def fit_stars(spark: SparkSession, ratings: Interactions, settings: MovieSettings) -> ExplicitALS:
     als = ALS(
         rank=settings.stars_rank or RANK,
         maxIter=settings.stars_iterations or ITERATIONS,
         regParam=settings.stars_regularisation,
         seed=settings.seed,
     )
-    return Stars.of_factors(*factors(spark, als, ratings, _stars), ratings.summary)
+    return ExplicitALS.of_factors(*factors(spark, als, ratings, _stars), ratings.summary)
 
 
-def fit_taste(spark: SparkSession, ratings: Ratings, settings: MovieSettings) -> Taste:
+def fit_taste(spark: SparkSession, ratings: Interactions, settings: MovieSettings) -> ImplicitALS:
     regularisation = settings.taste_regularisation or REGULARISATION
     als = ALS(
         rank=settings.taste_rank,
@@ -42,16 +42,16 @@ def fit_taste(spark: SparkSession, ratings: Ratings, settings: MovieSettings) ->
     users, items = factors(spark, als, ratings, partial(_confidence, *scale))
     # MLlib multiplies its ridge by a row's ratings. Someone new gets that of a typical user.
     ridge = regularisation * max(float(np.median(ratings.summary.user_counts)), 1)
-    return Taste(users, items, *scale, ridge, recency=0)
+    return ImplicitALS(users, items, *scale, ridge, recency=0)
 
 
 FITS: dict[str, Callable] = {"stars": fit_stars, "taste": fit_taste}
 
 
 def factors(
-    spark: SparkSession, als: ALS, ratings: Ratings, values: Callable[[Block], np.ndarray]
+    spark: SparkSession, als: ALS, ratings: Interactions, values: Callable[[Block], np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A vector for every user and every film: zeros for those without ratings."""
+    """A vector for every user and every item: zeros for those without ratings."""
     summary, rank = ratings.summary, als.getRank()
     users, items = (
         np.zeros((len(counts), rank), np.float32)
@@ -76,12 +76,14 @@ def _confidence(min_rating: float, liked_from: float, block: Block) -> np.ndarra
     return CONFIDENCE * interest(block, min_rating, liked_from)
 
 
-def _rows(ratings: Ratings, values: Callable[[Block], np.ndarray], batches: Batches) -> Batches:
+def _rows(
+    ratings: Interactions, values: Callable[[Block], np.ndarray], batches: Batches
+) -> Batches:
     for batch in batches:
         for history in map(ratings.history, batch["id"].to_pylist()):
             users = history.rows[history.owners]
             yield pa.record_batch(
-                {"user": users, "item": history.others, "rating": values(history)}
+                {"user": users, "item": history.indices, "rating": values(history)}
             )
 
 

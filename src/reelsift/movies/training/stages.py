@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from reelsift.movies.blocks import arrays
-from reelsift.movies.blocks.layout import Layout, Stage
-from reelsift.movies.blocks.ratings import Ratings
-from reelsift.movies.blocks.workers import Workers
+from reelsift.movies.data.interactions import Interactions
+from reelsift.movies.data.layout import Layout, Stage
+from reelsift.movies.engine import arrays
+from reelsift.movies.engine.workers import Workers
 from reelsift.movies.signals.blend import FITTED
-from reelsift.movies.signals.signal import Brief
+from reelsift.movies.signals.signal import FitContext
 from reelsift.settings.pipelines import MovieSettings
 
 
@@ -33,14 +33,14 @@ def _train(
     names: list[str],
     stages: Sequence[Stage],
     settings: MovieSettings,
-    ratings: Ratings,
+    ratings: Interactions,
 ) -> None:
-    brief = Brief(settings, layout.traits("users"), layout.traits("items"))
+    context = FitContext(settings, layout.side_features("users"), layout.side_features("items"))
     for name in names:
         kind = FITTED[name]
         for stage in stages:
             earlier = None
             if stage != Stage.TUNING:
                 earlier = arrays.load(kind, layout.signals(Stage(stage.value - 1)) / name)
-            signal = kind.fit(layout.ratings(stage, ratings.workers), brief, earlier)
+            signal = kind.fit(layout.ratings(stage, ratings.workers), context, earlier)
             arrays.save(signal, layout.signals(stage) / name)

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from reelsift.movies.blocks.ratings import Ratings
+from reelsift.movies.data.interactions import Interactions
 from reelsift.movies.ranking import metrics
-from reelsift.movies.ranking.exam import Exam
+from reelsift.movies.ranking.item_index import ItemIndex
 from reelsift.movies.ranking.lists import NONE, top
-from reelsift.movies.ranking.shelf import Shelf
+from reelsift.movies.ranking.validation_sample import ValidationSample
 from reelsift.movies.signals.blend import Signals, load_signals
 
-SHORTLIST = 40  # films from each signal
+SHORTLIST = 40  # items from each signal
 PULL_TO_EQUAL = 30.0  # on few users, keeps one lucky signal from taking all the weight
 TRUSTED_HITS = 400  # from this many users with a hit, the highest nDCG is the best guess
 BARRED = -1e9
@@ -23,31 +23,36 @@ BARRED = -1e9
 
 @dataclass(frozen=True)
 class Shortlists:
-    """For each user, the films that some signal ranks high: all that a blend is likely to pick."""
+    """For each user, the items that some signal ranks high: all that a blend is likely to pick."""
 
-    scores: np.ndarray  # by signal, user and film, in units of `scales`
+    scores: np.ndarray  # by signal, user and item, in units of `scales`
     scales: np.ndarray
-    barred: np.ndarray  # by user and film: BARRED for a filler or a repeat, else 0
+    barred: np.ndarray  # by user and item: BARRED for a filler or a repeat, else 0
     hits: np.ndarray
     likes: np.ndarray
 
     @classmethod
-    def of(cls, signals: Signals, exam: Exam) -> Self:
-        pairs = [(signal.viewers(exam.seen), signal.items) for signal in signals.values()]
-        lists = [top(viewers, Shelf.of(items), exam.seen, SHORTLIST) for viewers, items in pairs]
-        films = np.sort(np.hstack(lists), axis=1)
-        real = np.diff(films, prepend=NONE) != 0
-        scores = np.stack([np.take_along_axis(left @ right.T, films, 1) for left, right in pairs])
+    def of(cls, signals: Signals, validation: ValidationSample) -> Self:
+        pairs = [
+            (signal.user_factors(validation.seen), signal.items) for signal in signals.values()
+        ]
+        lists = [
+            top(viewers, ItemIndex.of(items), validation.seen, SHORTLIST)
+            for viewers, items in pairs
+        ]
+        items = np.sort(np.hstack(lists), axis=1)
+        real = np.diff(items, prepend=NONE) != 0
+        scores = np.stack([np.take_along_axis(left @ right.T, items, 1) for left, right in pairs])
         centres = (scores * real).sum(axis=2, keepdims=True) / real.sum(1, keepdims=True).clip(1)
         scores = (scores - centres) * real
         scales = np.sqrt((scores**2).sum(axis=(1, 2)) / max(real.sum(), 1))
-        scales[scales < 1e-4] = 1  # a signal that tells no films apart is all rounding
+        scales[scales < 1e-4] = 1  # a signal that tells no items apart is all rounding
         return cls(
             scores=(scores / scales[:, None, None]).astype(np.float32),
             scales=scales,
             barred=np.where(real, 0, BARRED).astype(np.float32),
-            hits=metrics.hits(films, exam.liked) & real,
-            likes=exam.liked.counts,
+            hits=metrics.hits(items, validation.liked) & real,
+            likes=validation.liked.counts,
         )
 
     def blended(self, weights: np.ndarray) -> np.ndarray:
@@ -60,13 +65,13 @@ class Shortlists:
 
 
 def learn(
-    folder: Path, liked_from: float, ratings: Ratings
+    folder: Path, liked_from: float, ratings: Interactions
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """The weights of the signals in `folder`, and what each is worth. For use inside a task."""
-    signals, exam = load_signals(folder), Exam.of(ratings, liked_from)
-    if not len(exam.seen):
+    signals, validation = load_signals(folder), ValidationSample.of(ratings, liked_from)
+    if not len(validation.seen):
         return {name: {"taste": 1, "popular": 0.1}.get(name, 0) for name in signals}, {}
-    lists = Shortlists.of(signals, exam)
+    lists = Shortlists.of(signals, validation)
     each_alone = np.eye(len(signals))
     alone = [lists.ndcg(weights).mean() for weights in each_alone]
     shares = _towards(lists, _likeliest(lists), each_alone[np.argmax(alone)])
@@ -86,7 +91,7 @@ def learn(
 def _likeliest(lists: Shortlists) -> np.ndarray:
     """The shares that make the held-out likes most probable, under a softmax of each shortlist.
 
-    None is negative: that would suit the shortlists, then promote obscure films outside them.
+    None is negative: that would suit the shortlists, then promote obscure items outside them.
     """
     equal = np.full(len(lists.scales), 1 / len(lists.scales))
     # A keen user's many likes count for more than a light user's few, but not in proportion.

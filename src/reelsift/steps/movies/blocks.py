@@ -1,7 +1,7 @@
 """The run's ratings in blocks, and the Spark tasks that work on them."""
 
-from reelsift.movies.blocks.layout import Layout
-from reelsift.movies.blocks.workers import SparkWorkers
+from reelsift.movies.data.layout import Layout
+from reelsift.movies.engine.workers import SparkWorkers
 from reelsift.runs import Run
 from reelsift.spark.session import session
 

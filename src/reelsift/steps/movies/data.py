@@ -55,8 +55,8 @@ def split(run: Run) -> None:
     queued, cut = splitting.split(valid_ratings(run), method, settings.test_share, settings.seed)
     layout = layout_of(run)
     shutil.rmtree(layout.root, ignore_errors=True)
-    shuffle.into_blocks(queued, cut, tables.read(run, "items"), layout, cores())
-    layout.complete(workers_of(run))
+    shuffle.into_blocks(queued, tables.read(run, "items"), layout, cores())
+    cut.apply(layout, workers_of(run))
     sizes, cold_users = layout.sizes()
     run.note(split={"method": method, "sizes": sizes, "cold_users": cold_users, "note": note})
 

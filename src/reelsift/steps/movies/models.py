@@ -11,11 +11,12 @@ from pyspark.sql import DataFrame
 
 from reelsift.errors import RefusedError
 from reelsift.files import write_json
-from reelsift.movies.blocks import arrays
-from reelsift.movies.blocks.ids import UNKNOWN, Ids
-from reelsift.movies.blocks.layout import Stage
-from reelsift.movies.data import features
-from reelsift.movies.judging import audit, evaluation
+from reelsift.movies.data import side_features
+from reelsift.movies.data.ids import UNKNOWN, Ids
+from reelsift.movies.data.layout import Stage
+from reelsift.movies.engine import arrays
+from reelsift.movies.evaluation import audit
+from reelsift.movies.evaluation import scores as evaluation
 from reelsift.movies.serving import draft
 from reelsift.movies.signals.blend import FITTED, WEIGHTS, Blend
 from reelsift.movies.training import mllib, weights
@@ -32,11 +33,11 @@ BEFORE_THE_GATE = (Stage.TUNING, Stage.TESTING)
 def train_stars(run: Run) -> None:
     layout = layout_of(run)
     for side, ids, encode in (
-        ("users", layout.users, features.of_users),
-        ("items", layout.items, features.of_items),
+        ("users", layout.users, side_features.of_users),
+        ("items", layout.items, side_features.of_items),
     ):
         encoded = encode(tables.read(run, side))
-        np.save(layout.traits(side), _in_index_order(encoded, ids))
+        np.save(layout.side_features(side), _in_index_order(encoded, ids))
     _fit(run, ["stars"], BEFORE_THE_GATE)
 
 
@@ -100,6 +101,6 @@ def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:
     texts, vectors = encoded.toArrow().columns
     rows = vectors.combine_chunks().flatten().to_numpy().reshape(len(texts), -1)
     indexes = ids.find_many(texts)
-    traits = np.zeros((len(ids), rows.shape[1]), np.float32)
-    traits[indexes[indexes != UNKNOWN]] = rows[indexes != UNKNOWN]
-    return traits
+    side_features = np.zeros((len(ids), rows.shape[1]), np.float32)
+    side_features[indexes[indexes != UNKNOWN]] = rows[indexes != UNKNOWN]
+    return side_features

@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 from reelsift import repeats
 from reelsift.movies.data.cast import PAIR
 from reelsift.movies.data.describe import histogram
-from reelsift.movies.judging import arrivals
+from reelsift.movies.evaluation import arrivals
 from reelsift.movies.serving.model import Model
 from reelsift.releases.release import Release
 from reelsift.runs import Run

@@ -1,1 +1,0 @@
-"""Ratings as arrays on the shared mount, and the Spark tasks that work on them."""

@@ -1,0 +1,1 @@
+"""Numba kernels, and running functions over blocks as Spark tasks."""

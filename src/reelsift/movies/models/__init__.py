@@ -1,0 +1,1 @@
+"""The models that are fitted to the interactions, one a module."""

@@ -1,0 +1,1 @@
+"""Alternating least squares: the loop, and the half-steps of each kind of model."""

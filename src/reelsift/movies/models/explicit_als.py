@@ -1,0 +1,200 @@
+"""Explicit ALS: predicted ratings, by variational matrix factorisation (Lim and Teh, 2007).
+
+User vectors are (users + 1, rank + 1) and item vectors (items + 1, rank + 1). Their priors are
+regressions on side features, and a prediction is corrected by the user's own residuals.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from reelsift.movies.data.csr import History
+from reelsift.movies.data.summary import Summary
+from reelsift.movies.engine.algebra import dots, random_vectors, unit
+from reelsift.movies.models.als import corrections, svd
+from reelsift.movies.models.als.loop import alternate
+from reelsift.movies.models.als.priors import Prior, average, features
+from reelsift.movies.models.als.variational import FixedSide, Posterior, means_of, point_moments
+from reelsift.movies.signals.signal import FitContext
+
+if TYPE_CHECKING:
+    from reelsift.movies.data.interactions import Interactions
+
+SVD_RANK = 64
+RANK, RANK_WHEN_LARGE = 20, 16
+
+
+@dataclass(frozen=True)
+class ExplicitALS:
+    """Vectors are (factors, bias). The last of each side, at index -1, is for an unknown id."""
+
+    needs_times: ClassVar[bool] = False
+
+    user_vectors: np.ndarray
+    item_vectors: np.ndarray
+    mean: float
+    spread: float
+    basis: np.ndarray  # the items' singular vectors in the 0/1 matrix
+    # The rest is for fold-in, and for the next fit to start from.
+    noise: float
+    item_moments: np.ndarray
+    item_noise_precision: np.ndarray
+    user_noise_precision: np.ndarray
+    item_precision: np.ndarray
+    user_precision: np.ndarray
+    fold_in_prior: np.ndarray  # intercepts, and slopes on a user's SVD embedding
+    is_plain: bool = False  # MLlib's factors: a prediction is their product, and no more
+
+    @classmethod
+    def fit(cls, ratings: "Interactions", context: FitContext, earlier: Self | None) -> Self:
+        summary, settings = ratings.summary, context.settings
+        # A head start saves time, but factors that faded on fewer ratings do not grow back.
+        earlier = earlier if ratings.is_large else None
+        rank = settings.stars_rank or (_affordable_rank(summary) if ratings.is_large else RANK)
+        size = len(earlier.item_precision) if earlier else rank + 1
+        sweeps = settings.stars_iterations or ratings.sweeps(24)
+
+        guess = random_vectors(len(summary.item_counts), SVD_RANK, settings.seed)
+        start, passes = (earlier.basis, 1) if earlier else (guess, max(ratings.sweeps(5), 2))
+        basis, of_users, of_items = svd.fit(ratings, start, passes)
+        users = _side(
+            summary, summary.user_counts, size, of_users, np.load(context.user_side_features)
+        )
+        items = _side(
+            summary, summary.item_counts, size, of_items, np.load(context.item_side_features)
+        )
+        quarter = max(sweeps // 4, 1)
+        if earlier:
+            users, items = alternate(ratings, *earlier._resumed(users, items), quarter)
+        else:
+            users, items = _warmed_up(ratings, users, items, quarter, settings.seed)
+            users, items = alternate(ratings, users, items, sweeps - quarter)
+        return cls._of(users, items, basis)
+
+    @classmethod
+    def of_factors(cls, users: np.ndarray, items: np.ndarray, summary: Summary) -> Self:
+        """From plain factors whose product is the rating. Rows without ratings get the average."""
+
+        def side(factors: np.ndarray, counts: np.ndarray) -> Posterior:
+            means = np.column_stack([factors, np.zeros(len(factors), np.float32)])
+            means[counts == 0] = average(means, counts > 0)
+            blank = _side(summary, counts, means.shape[1], np.zeros((len(counts), 1)))
+            unscaled = blank.holding(mean=0, spread=1, noise=summary.spread**2 or 1)
+            return unscaled.holding(moments=point_moments(means)).with_prior_learnt()
+
+        sides = side(users, summary.user_counts), side(items, summary.item_counts)
+        return replace(cls._of(*sides, np.zeros((len(items), 1), np.float32)), is_plain=True)
+
+    @classmethod
+    def _of(cls, users: Posterior, items: Posterior, basis: np.ndarray) -> Self:
+        def with_average(side: Posterior) -> np.ndarray:
+            return np.vstack([side.means, average(side.means, side.prior.rated)])
+
+        return cls(
+            user_vectors=with_average(users),
+            item_vectors=with_average(items),
+            mean=items.state.mean,
+            spread=items.state.spread,
+            basis=basis,
+            noise=items.state.noise,
+            item_moments=items.state.moments,
+            item_noise_precision=items.state.noise_precision,
+            user_noise_precision=users.state.noise_precision,
+            item_precision=items.prior.precision,
+            user_precision=users.prior.precision,
+            fold_in_prior=users.prior.by_svd_alone(basis.shape[1]),
+        )
+
+    def _resumed(self, users: Posterior, items: Posterior) -> tuple[Posterior, Posterior]:
+        user_prior = replace(users.prior, precision=self.user_precision)
+        item_prior = replace(items.prior, precision=self.item_precision)
+        users = replace(users, prior=user_prior.centred_on(self.user_vectors[:-1]))
+        items = replace(items, prior=item_prior.centred_on(self.items))
+        return (
+            users.holding(noise_precision=self.user_noise_precision),
+            items.holding(
+                noise_precision=self.item_noise_precision,
+                moments=self.item_moments,
+                noise=self.noise,
+            ),
+        )
+
+    @property
+    def items(self) -> np.ndarray:
+        return self.item_vectors[:-1]
+
+    def user_factors(self, history: History) -> np.ndarray:
+        # A user's own bias moves all their items alike, so a list has no use for it.
+        return np.column_stack([self._vectors(history)[:, :-1], np.ones(len(history), np.float32)])
+
+    def predict(
+        self,
+        history: History,
+        places: np.ndarray,
+        items: np.ndarray,
+        times: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Stars for the users at `places` in a history, not yet held within the rating range."""
+        users = self._vectors(history)
+        stars = self._product(users[places], items)
+        if self.is_plain:
+            return stars
+        errors = history.ratings - self._product(users[history.owners], history.indices)
+        stars += corrections.by_neighbours(history, errors, places, items, self._unit_basis)
+        if times is not None:
+            stars += corrections.by_session(history, errors, places, times)
+        return stars
+
+    def _product(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        items = self.item_vectors[items]
+        biases = users[:, -1] + items[:, -1]
+        return self.mean + self.spread * (dots(users[:, :-1], items[:, :-1]) + biases)
+
+    def _vectors(self, history: History) -> np.ndarray:
+        if not history.is_new or not len(history.indices):
+            return self.user_vectors[history.rows]
+        intercepts, slopes = self.fold_in_prior[0], self.fold_in_prior[1:]
+        expected = intercepts + svd.project(self.basis, history) @ slopes
+        items = FixedSide(
+            self.item_moments, self.item_noise_precision, self.noise, self.mean, self.spread
+        )
+        moments, _ = items.solve(expected, self.user_precision, np.ones(1, np.float32), history)
+        return means_of(moments, len(self.user_precision))
+
+    @cached_property
+    def _unit_basis(self) -> np.ndarray:
+        return np.vstack([unit(self.basis), np.zeros_like(self.basis[:1])])
+
+
+def _affordable_rank(summary: Summary) -> int:
+    """Memory grows with its square, and users with a few ratings each have no use for many."""
+    return int(np.clip(2 * summary.user_counts.mean(), 4, RANK_WHEN_LARGE))
+
+
+def _side(
+    summary: Summary,
+    counts: np.ndarray,
+    size: int,
+    embedding: np.ndarray,
+    *side_features: np.ndarray,
+) -> Posterior:
+    noise_precision = np.ones(len(counts), np.float32)
+    state = FixedSide(np.empty(0), noise_precision, 0.25, summary.mean, summary.spread or 1)
+    return Posterior(
+        state, Prior.on(features(embedding, counts, *side_features), counts, size), counts
+    )
+
+
+def _warmed_up(
+    ratings: "Interactions", users: Posterior, items: Posterior, sweeps: int, seed: int
+) -> tuple[Posterior, Posterior]:
+    """The first sweeps assume little noise and learn no prior, or the factors would collapse."""
+    start = random_vectors(len(items.counts), len(items.prior.precision), seed, 0.1)
+    start[:, -1] = 0
+    items = items.holding(moments=point_moments(start))
+    users, items = alternate(
+        ratings, replace(users, learning=False), replace(items, learning=False), sweeps
+    )
+    return replace(users, learning=True), replace(items, learning=True)
