@@ -230,6 +230,15 @@ def test_a_folders_checksum_follows_its_data_and_skips_the_workspace(fetch, save
     assert fetch(save({"a/r.csv": "4,5,6"}, tmp_path)).sha256 != first.sha256
 
 
+def test_a_renamed_file_changes_a_folders_checksum(fetch, save, tmp_path):
+    folder = save({"ratings-1.csv": DATA, "spare.csv": "4,5,6"}, tmp_path)
+    before = fetch(folder).sha256
+
+    (tmp_path / "spare.csv").rename(tmp_path / "ratings-2.csv")
+
+    assert fetch(folder).sha256 != before
+
+
 def test_an_unknown_source_lists_the_known_ones(fetch):
     with pytest.raises(ReelsiftError, match=r"no file or folder .*ml-100K.*sample, ml-100k, "):
         fetch("ml-100K")

@@ -129,8 +129,9 @@ def _stamps(source: Path, copies: Path) -> dict[Path, tuple[int, int]]:
 
 
 def _checksum(path: Path) -> str:
-    """SHA-256 of a file; of a folder, that of its files' checksums in order of name."""
+    """SHA-256 of a file. A folder's covers its files' names too, which decide what is read."""
     if path.is_dir():
-        return hashlib.sha256("".join(map(_checksum, folders.files(path))).encode()).hexdigest()
+        lines = (f"{_checksum(file)}  {file.relative_to(path)}\n" for file in folders.files(path))
+        return hashlib.sha256("".join(lines).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
