@@ -6,11 +6,12 @@ Set **source** to `sample`, a MovieLens edition such as `ml-100k`, a URL, a zip,
 - A model that ranks worse than a most-popular list stops at `gate`.
 - A feed that shrank or changed sharply stops at `publish`; `reelsift promote` accepts it.
 - If nothing has changed since the live release, the run ends green with its tasks skipped.
+- **Clear** on the run, or on any task, reads the source again, unless the run has published.
 
 A run that stops leaves the live release as it was. Going live emits the asset `reelsift_movies`.
 """
 
-from airflow.sdk import chain, dag
+from airflow.sdk import dag
 
 from reelsift.pipelines import MOVIES
 from tasks import declarations, movies, shared
@@ -18,24 +19,18 @@ from tasks import declarations, movies, shared
 
 @dag(doc_md=__doc__, **declarations.options(MOVIES))
 def movie_recommendations() -> None:
-    chain(
-        shared.download(),
-        shared.unzip(),
-        movies.load(),
-        movies.validate_schema(),
-        movies.cast(),
-        movies.validate_values(),
-        movies.split(),
-        training := [movies.train_stars(), movies.train_taste()],
-        movies.evaluate(),
-        shared.gate(),
-        movies.recommend(),
-        movies.validate_recommendations(),
-        movies.publish(),
-        report := shared.report().as_teardown(),
-    )
-    # If one model fails, the other must end before the report sheds its data.
-    training >> report
+    downloaded = shared.download()
+    loaded = movies.load(downloaded, shared.unzip(downloaded))
+    validated = movies.validate_values(movies.cast(movies.validate_schema(loaded)))
+    split = movies.split(loaded, validated)
+
+    stars, taste = movies.train_stars(loaded, split), movies.train_taste(split)
+    ranker = movies.train_ranker(split, stars, taste)
+    evaluated = movies.evaluate(split, ranker)
+
+    refitted = movies.refit(split, ranker, shared.gate(evaluated))
+    lists = movies.validate_recommendations(validated, movies.recommend(loaded, split, refitted))
+    shared.report_after(movies.publish(downloaded, validated, split, evaluated, lists))
 
 
 movie_recommendations()

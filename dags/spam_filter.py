@@ -6,11 +6,12 @@ Set **source** to `sample`, `sms-spam-collection`, a URL, a zip, a folder or a f
 - A filter worse than Naive Bayes, or no better than chance, stops at `gate`.
 - A feed that shrank or changed sharply stops at `publish`; `reelsift promote` accepts it.
 - If nothing has changed since the live release, the run ends green with its tasks skipped.
+- **Clear** on the run, or on any task, reads the source again, unless the run has published.
 
 A run that stops leaves the live release as it was. Going live emits the asset `reelsift_spam`.
 """
 
-from airflow.sdk import chain, dag
+from airflow.sdk import dag
 
 from reelsift.pipelines import SPAM
 from tasks import declarations, shared, spam
@@ -18,23 +19,15 @@ from tasks import declarations, shared, spam
 
 @dag(doc_md=__doc__, **declarations.options(SPAM))
 def spam_filter() -> None:
-    chain(
-        shared.download(),
-        shared.unzip(),
-        spam.load(),
-        spam.validate_schema(),
-        spam.cast(),
-        spam.validate_values(),
-        spam.split(),
-        training := [spam.train_naive_bayes(), spam.train_classifier()],
-        spam.evaluate(),
-        shared.gate(),
-        spam.refit(),
-        spam.publish(),
-        report := shared.report().as_teardown(),
-    )
-    # If one model fails, the other must end before the report sheds its data.
-    training >> report
+    downloaded = shared.download()
+    loaded = spam.load(shared.unzip(downloaded))
+    validated = spam.validate_values(spam.cast(spam.validate_schema(loaded)))
+    split = spam.split(validated)
+
+    evaluated = spam.evaluate(spam.train_naive_bayes(split), spam.train_classifier(split))
+
+    refitted = spam.refit(split, shared.gate(evaluated))
+    shared.report_after(spam.publish(downloaded, validated, split, evaluated, refitted))
 
 
 spam_filter()

@@ -19,11 +19,12 @@ DEFAULTS: dict[str, Any] = {
     "max_active_runs": 1,
     "is_paused_upon_creation": False,
     "tags": ["reelsift"],
-    "default_args": {"retries": 1, "retry_delay": timedelta(seconds=3), "do_xcom_push": False},
+    "default_args": {"retries": 1, "retry_delay": timedelta(seconds=3)},
 }
 
 # The form sends every field, so these start blank, lest they overrule an edition's own.
 BLANK_UNLESS_FILED = {"min_rating", "max_rating"}
+WITH_UNITS = {"max_data_age"}
 UP_FRONT = ("source", "publish", "force")
 
 
@@ -49,6 +50,9 @@ def _form(pipeline: Pipeline, filed: Settings) -> dict[str, Param]:
         kind = schema.get("anyOf", [schema])[0]
         limits = {key: kind[key] for key in kind.keys() - {"default", "description", "title"}}
         limits["type"] = [kind["type"], "null"]
+        if kind["type"] == "array" or name in WITH_UNITS:
+            # Airflow's boxes for lists and numbers would misread `318, 64` and `36h`.
+            limits["type"].insert(0, "string")
         if "enum" in kind:
             limits["enum"] = [*kind["enum"], None]
         form[name] = Param(

@@ -1,85 +1,103 @@
 """The tasks of the spam pipeline."""
 
-from reelsift.runs import Run
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from tasks.declarations import LIVE_SPAM
-from tasks.wrapper import LONG, step
+from tasks.wrapper import Ref, perform, step
+
+if TYPE_CHECKING:
+    from reelsift.steps.checks import Validated
+    from reelsift.steps.fetching import Downloaded, Unzipped
+    from reelsift.steps.gating import Evaluated, Gated
+    from reelsift.steps.publishing import Published
+    from reelsift.steps.spam.data import Loaded, Split
+    from reelsift.steps.spam.models import Trained
+    from reelsift.steps.tables import Rows
 
 
-@step(LONG)
-def load(run: Run) -> None:
+@step()
+def load(unzipped: Ref[Unzipped]) -> Ref[Loaded]:
     """Read messages and labels as text, with their line numbers."""
     from reelsift.steps.spam import data
 
-    data.load(run)
+    return perform(data.load, unzipped)
 
 
-@step(LONG)
-def validate_schema(run: Run) -> None:
+@step()
+def validate_schema(loaded: Ref[Loaded]) -> Ref[Rows]:
     """Check that the columns are there, and are not empty."""
     from reelsift.steps.spam import data
 
-    data.validate_schema(run)
+    return perform(data.validate_schema, loaded)
 
 
-@step(LONG)
-def cast(run: Run) -> None:
+@step()
+def cast(checked: Ref[Rows]) -> Ref[Rows]:
     """Turn labels into spam and ham."""
     from reelsift.steps.spam import data
 
-    data.cast(run)
+    return perform(data.cast, checked)
 
 
-@step(LONG)
-def validate_values(run: Run) -> None:
+@step()
+def validate_values(typed: Ref[Rows]) -> Ref[Validated]:
     """Check labels and texts, and describe the data."""
     from reelsift.steps.spam import data
 
-    data.validate_values(run)
+    return perform(data.validate_values, typed)
 
 
-@step(LONG)
-def split(run: Run) -> None:
+@step()
+def split(validated: Ref[Validated]) -> Ref[Split]:
     """Hold out messages for test, with no text on both sides."""
     from reelsift.steps.spam import data
 
-    data.split(run)
+    return perform(data.split, validated)
 
 
-@step(LONG)
-def train_naive_bayes(run: Run) -> None:
+@step()
+def train_naive_bayes(split: Ref[Split]) -> Ref[Rows]:
     """Fit the classic Naive Bayes baseline."""
     from reelsift.steps.spam import models
 
-    models.train_naive_bayes(run)
+    return perform(models.train_naive_bayes, split)
 
 
-@step(LONG)
-def train_classifier(run: Run) -> None:
+@step()
+def train_classifier(split: Ref[Split]) -> Ref[Trained]:
     """Fit and calibrate the n-gram classifier."""
     from reelsift.steps.spam import models
 
-    models.train_classifier(run)
+    return perform(models.train_classifier, split)
 
 
-@step(LONG)
-def evaluate(run: Run) -> None:
+@step()
+def evaluate(baseline: Ref[Rows], trained: Ref[Trained]) -> Ref[Evaluated]:
     """Score the test messages once, beside the baseline."""
     from reelsift.steps.spam import models
 
-    models.evaluate(run)
+    return perform(models.evaluate, baseline, trained)
 
 
-@step(LONG)
-def refit(run: Run) -> None:
+@step()
+def refit(split: Ref[Split], gated: Ref[Gated]) -> Ref[Trained]:
     """Fit the classifier again, on every message."""
     from reelsift.steps.spam import models
 
-    models.refit(run)
+    return perform(models.refit, split, gated)
 
 
-@step(LONG, outlets=[LIVE_SPAM])
-def publish(run: Run) -> None:
+@step(outlets=[LIVE_SPAM])
+def publish(
+    downloaded: Ref[Downloaded],
+    validated: Ref[Validated],
+    split: Ref[Split],
+    evaluated: Ref[Evaluated],
+    refitted: Ref[Trained],
+) -> Ref[Published]:
     """Compare with the live release, then swap the pointer. Skipped if the release is held."""
     from reelsift.steps.spam import publishing
 
-    publishing.publish(run)
+    return perform(publishing.publish, downloaded, validated, split, evaluated, refitted)

@@ -1,65 +1,62 @@
-"""The one decorator that turns a step into an Airflow task."""
+"""How a step becomes an Airflow task: what passes between tasks, and what ends a run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import timedelta
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
-from airflow.sdk import Context, get_current_context, task
+from airflow.sdk import task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from reelsift.errors import ReelsiftError, TransientError
 from reelsift.pipelines import PIPELINES
-from reelsift.runs import Run, now
-from reelsift.steps import lifecycle
+from reelsift.results import Ending, Result
+from reelsift.runs import Run
+from reelsift.steps import lifecycle, opening
 from reelsift.workspace import Workspace
 
 QUICK = timedelta(minutes=30)
 LONG = timedelta(hours=6)
 
-
-def step(timeout: timedelta, **options: Any) -> Callable[[lifecycle.Step], Callable[[], Any]]:
-    """Give a function its run, and tell Airflow whether to retry, fail or skip what follows."""
-
-    def decorate(body: lifecycle.Step) -> Callable[[], Any]:
-        def execute() -> None:
-            try:
-                _perform(body, get_current_context())
-            except lifecycle.EndedEarly as end:
-                raise AirflowSkipException(str(end)) from None
-            except TransientError:
-                raise
-            except ReelsiftError as error:
-                raise AirflowFailException(str(error)) from None
-
-        execute.body = body  # type: ignore[attr-defined]
-        return task(
-            task_id=body.__name__, doc_md=body.__doc__, execution_timeout=timeout, **options
-        )(execute)
-
-    return decorate
+R = TypeVar("R", bound=Result, covariant=True)
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-def current_run(context: Context) -> Run:
-    """Every task finds its run's folder from the run id, so nothing need pass through XCom."""
-    dag_run = context["dag_run"]
+class Ref(str, Generic[R]):
+    """Names a stored result, as `pipeline/run/task`. In XCom it is a plain string."""
+
+
+def step(timeout: timedelta = LONG, **options: Any) -> Callable[[F], F]:
+    """Airflow's `task`, typed so that mypy checks what a DAG passes from one task to the next."""
+    return cast(Any, task(execution_timeout=timeout, multiple_outputs=False, **options))
+
+
+def perform(body: Callable[..., R], *reads: Ref) -> Ref[R]:
+    """Do a step on the results that it `reads`, in the run that they belong to."""
+    pipeline, name, _ = reads[0].split("/")
+    run = Run(Workspace.at().runs(pipeline) / name)
+    end_on(opening.already_ended(run))
+    return perform_in(run, body, *reads)
+
+
+def perform_in(run: Run, body: Callable[..., R], *reads: Ref, **given: Any) -> Ref[R]:
+    try:
+        ending = lifecycle.perform(run, body, [ref.split("/")[2] for ref in reads], **given)
+    except TransientError:
+        raise  # for Airflow to retry, like any error that we did not foresee
+    except ReelsiftError as error:
+        raise AirflowFailException(str(error)) from None
+    if not (ending and ending.status == "published"):  # whose success emits the asset
+        end_on(ending)
+    return cast(Ref[R], f"{run.pipeline.name}/{run.name}/{body.__name__}")
+
+
+def end_on(ending: Ending | None) -> None:
+    """Skip or fail this task, with no retry, and with it those that follow."""
+    if ending:
+        kind = AirflowSkipException if ending.is_success else AirflowFailException
+        raise kind(ending.message)
+
+
+def run_of(dag_run: Any) -> Run:
     [pipeline] = [each for each in PIPELINES.values() if each.dag_id == dag_run.dag_id]
-    run = Run.of(Workspace.at().create(), pipeline, dag_run.run_id)
-    if "started" not in run.facts:
-        run.note(run_id=dag_run.run_id, started=now(), scheduled=dag_run.run_type == "scheduled")
-    return run
-
-
-def _perform(body: lifecycle.Step, context: Context) -> None:
-    run = current_run(context)
-    if lifecycle.concluded(run):
-        return lifecycle.repeat_verdict(run, body.__name__)
-    lifecycle.reopen(run, _upstream(context))
-    return lifecycle.perform(run, body.__name__, body)
-
-
-def _upstream(context: Context) -> Iterator[tuple[str, lifecycle.Step]]:
-    this: Any = context["task"]
-    before = this.get_flat_relative_ids(upstream=True)
-    for each in this.dag.topological_sort():
-        if each.task_id in before:
-            yield each.task_id, each.python_callable.body
+    return Run.of(Workspace.at().create(), pipeline, dag_run.run_id, dag_run.run_after)

@@ -1,18 +1,23 @@
-"""Ways to drive reelsift: its command, or its steps without Airflow on the tests' own Spark."""
+"""Ways to drive reelsift: its command, or its DAGs' own tasks on the tests' Spark."""
 
+import importlib
 import json
+import logging
+import os
 import random
 import secrets
 import subprocess
 import sys
-from contextlib import suppress
-from functools import partial
+import tempfile
+from datetime import UTC, datetime
+from functools import cache, wraps
+from types import SimpleNamespace
+from unittest.mock import patch
 
-from reelsift.errors import ReelsiftError
-from reelsift.pipelines import MOVIES
-from reelsift.runs import Run, now
+from reelsift.pipelines import MOVIES, SPAM
+from reelsift.runs import Run
 from reelsift.steps import closing, lifecycle
-from reelsift.workspace import Workspace
+from reelsift.workspace import VARIABLE, Workspace
 
 
 def command(workspace, *arguments):
@@ -30,36 +35,96 @@ def as_json(workspace, *arguments, **options):
     return json.loads(reelsift(workspace, *arguments, "--json", **options).stdout)
 
 
-def start(workspace, pipeline=MOVIES):
-    run = Run.of(Workspace.at(workspace).create(), pipeline, secrets.token_hex())
-    run.note(started=now())
+def start(workspace, pipeline=MOVIES, run_id="a run", **record):
+    """A run that has begun, and whose tasks' records a test fills in."""
+    run = Run.of(Workspace.at(workspace).create(), pipeline, run_id, datetime.now(UTC))
+    run.update(run_id=run_id, **record)
     return run
 
 
-def movie_steps(**settings):
-    from reelsift.steps import fetching, gating
-    from reelsift.steps.movies import data, models, publishing
+@cache
+def graph(pipeline):
+    """The tasks of a pipeline's real DAG, by name, each after those that it reads."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        patch.dict(os.environ, {"AIRFLOW_HOME": home, VARIABLE: home}),
+        patch.object(logging.root, "handlers", []),  # importing Airflow takes over the logging
+        patch.object(logging.root, "level", logging.root.level),
+    ):
+        dag = getattr(importlib.import_module(f"dags.{pipeline.dag_id}"), pipeline.dag_id)()
+    return {task.task_id: task for task in dag.topological_sort() if not task.is_teardown}
 
-    steps = [
-        fetching.unzip,
-        *(data.load, data.validate_schema, data.cast, data.validate_values, data.split),
-        *(models.train_stars, models.train_taste, models.evaluate, gating.gate, models.recommend),
-        *(publishing.validate_recommendations, publishing.publish),
-    ]
-    download = partial(fetching.download, own_settings=settings)
-    return {"download": download} | {step.__name__: step for step in steps}
+
+class Driver:
+    """One run of a DAG, with this in the scheduler's place: no database, and no retries.
+
+    `results` holds each task's typed result by its name, and `run` is the run's folder.
+    """
+
+    def __init__(self, workspace, pipeline, **settings):
+        self.tasks, self.results, self._refs = graph(pipeline), {}, {}
+        self.dag_run = SimpleNamespace(
+            dag_id=pipeline.dag_id,
+            run_id=secrets.token_hex(),
+            run_after=datetime.now(UTC),
+            run_type="manual",
+            clear_number=0,
+            conf=settings,
+        )
+        self.workspace = Workspace.at(workspace)
+        self.run = Run.of(self.workspace, pipeline, self.dag_run.run_id, self.dag_run.run_after)
+
+    def until(self, last=None):
+        """Do the tasks not yet done. After `last` the run stays open, unless it has ended."""
+        assert last is None or last in self.tasks
+        for name in self.tasks:
+            if name not in self._refs and not self.do(name):
+                break
+            if name == last:
+                return self
+        closing.finish(self.run)
+        return self
+
+    def do(self, name):
+        """Do one task, or do it again. False if it fails or is skipped."""
+        task, real = self.tasks[name], lifecycle.perform
+        from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
+
+        def keeping_the_result(run, step, *arguments, **given):
+            @wraps(step)
+            def watched(**inputs):
+                self.results[name] = step(**inputs)
+                return self.results[name]
+
+            return real(run, watched, *arguments, **given)
+
+        reads = [self._refs[each.operator.task_id] for each in task.op_args]
+        with (
+            patch.dict(os.environ, {VARIABLE: str(self.workspace.root)}),
+            patch.object(lifecycle, "perform", keeping_the_result),
+        ):
+            try:
+                self._refs[name] = task.python_callable(*reads or [self.dag_run])
+            except (AirflowFailException, AirflowSkipException):
+                return False
+        return True
+
+    def clear(self):
+        """As Airflow's Clear, which takes in every task."""
+        self.dag_run.clear_number += 1
+        self.results, self._refs = {}, {}
+        return self
+
+    def summary(self):
+        return self.run.summary()
 
 
 def run_movies(workspace, source, *, until=None, **settings):
-    """Do the movie steps in order. With `until`, stop after that one and leave the run open."""
-    run = start(workspace)
-    with suppress(ReelsiftError, lifecycle.EndedEarly):
-        for name, step in movie_steps(source=str(source), **settings).items():
-            lifecycle.perform(run, name, step)
-            if name == until:
-                return run
-    closing.finish(run)
-    return run
+    return Driver(workspace, MOVIES, source=str(source), **settings).until(until)
+
+
+def run_spam(workspace, source, *, until=None, **settings):
+    return Driver(workspace, SPAM, source=str(source), **settings).until(until)
 
 
 def simulated_ratings(users=60, seed=0):

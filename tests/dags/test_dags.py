@@ -11,6 +11,7 @@ from reelsift.workspace import Workspace
 DESCRIBE = """
 import json, sys
 from airflow.dag_processing.dagbag import BundleDagBag
+from airflow.serialization.serialized_objects import DagSerialization
 from reelsift.bundle import ROOT
 
 bag = BundleDagBag(ROOT, bundle_path=ROOT, bundle_name="reelsift")
@@ -19,12 +20,21 @@ dags = {
         "timetable": type(dag.timetable).__name__,
         "alone": not dag.catchup and dag.max_active_runs == 1,
         "notes": dag.doc_md,
-        "order": [task.task_id for task in dag.topological_sort()],
+        "before": {t.task_id: list(t.get_flat_relative_ids(upstream=True)) for t in dag.tasks},
+        "cleared_with": {
+            task.task_id: list(
+                stored.partial_subset(
+                    [task.task_id], include_downstream=True, include_upstream=False
+                ).task_dict
+            )
+            for task in dag.tasks
+        },
         "teardowns": [task.task_id for task in dag.tasks if task.is_teardown],
         "untimed": [task.task_id for task in dag.tasks if not task.execution_timeout],
         "form": {name: dag.params.get_param(name).serialize() for name in dag.params},
     }
     for dag_id, dag in bag.dags.items()
+    for stored in [DagSerialization.deserialize_dag(DagSerialization.serialize_dag(dag))]
 }
 with open(sys.argv[1], "w") as out:
     json.dump({"errors": bag.import_errors, "modules": list(sys.modules), **dags}, out)
@@ -54,14 +64,34 @@ def test_every_dag_has_notes_and_timeouts_and_never_overlaps(parsed, dag):
     assert parsed[dag]["untimed"] == []
 
 
-@pytest.mark.parametrize("dag", ["movie_recommendations", "spam_filter"])
-def test_checks_come_before_training_and_the_gate_before_publishing(parsed, dag):
-    order = parsed[dag]["order"]
+CHECKING = "download unzip load validate_schema cast validate_values split"
+STAGES = {
+    "movie_recommendations": f"{CHECKING} train_stars,train_taste train_ranker evaluate gate refit "
+    "recommend validate_recommendations publish report",
+    "spam_filter": f"{CHECKING} train_naive_bayes,train_classifier evaluate gate refit "
+    "publish report",
+}
 
-    assert " ".join(order[:7]) == "download unzip load validate_schema cast validate_values split"
-    assert order[9:11] == ["evaluate", "gate"]
-    assert order[-2:] == ["publish", "report"]
+
+@pytest.mark.parametrize("dag", STAGES)
+def test_each_task_waits_for_every_stage_before_its_own(parsed, dag):
+    stages = [stage.split(",") for stage in STAGES[dag].split()]
+    expected = {
+        task: {earlier for stage in stages[:place] for earlier in stage}
+        for place, tasks in enumerate(stages)
+        for task in tasks
+    }
+
+    assert {task: set(before) for task, before in parsed[dag]["before"].items()} == expected
     assert parsed[dag]["teardowns"] == ["report"]
+
+
+@pytest.mark.parametrize("dag", STAGES)
+def test_clearing_any_task_but_the_report_clears_them_all(parsed, dag):
+    cleared_with = parsed[dag]["cleared_with"]
+
+    partial = [task for task, others in cleared_with.items() if set(others) != set(cleared_with)]
+    assert partial == ["report"]
 
 
 def test_the_file_sets_the_schedule_and_the_forms_defaults(parsed):

@@ -145,9 +145,10 @@ class Up:
 
 
 def history(workspace, pipeline):
-    """The facts of each of a pipeline's runs, oldest first."""
-    return [run.facts for run in reversed(Run.recent(Workspace(workspace), pipeline))]
+    """The record and summary of each of a pipeline's runs, oldest first."""
+    runs = reversed(Run.recent(Workspace(workspace), pipeline))
+    return [vars(run.record) | run.summary() | {"tasks": list(run.tasks)} for run in runs]
 
 
-def has_begun_training(facts):
-    return any(task.startswith("train") for task in facts.get("underway", {}))
+def has_begun_training(run):
+    return any(task.startswith("train") for task in run["tasks"])

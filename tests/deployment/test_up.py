@@ -88,7 +88,7 @@ def feed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def published(browser, airflow, up, feed):
-    """The facts of a good run, triggered through the form."""
+    """The summary of a good run, triggered through the form."""
     with ui.logged_in(browser, airflow) as page:
         run_id = ui.trigger(page, MOVIES.dag_id, feed)
     assert airflow.outcome(MOVIES.dag_id, run_id) == "success"
@@ -171,8 +171,8 @@ def test_going_live_exports_the_lists_and_no_file_holds_the_password(
 
 def test_the_schedule_skips_an_unchanged_file_and_retrains_on_a_changed_one(airflow, up, local):
     def ended(count):
-        runs = [facts for facts in history(up.workspace, SPAM) if facts.get("finished")]
-        assert {facts["status"] for facts in runs} <= {"published", "unchanged"}, runs[-1]
+        runs = [run for run in history(up.workspace, SPAM) if run.get("finished")]
+        assert {run["status"] for run in runs} <= {"published", "unchanged"}, runs[-1]
         return len(runs) >= count and runs
 
     first, second, *_ = until(lambda: ended(2), "two scheduled runs")
@@ -181,7 +181,7 @@ def test_the_schedule_skips_an_unchanged_file_and_retrains_on_a_changed_one(airf
     grown.write_text("\n".join([header, *rows, rows[0], ""]), "utf-8")
     grown.replace(up.workspace / "feed.csv")
     [retrained] = until(
-        lambda: [facts for facts in ended(2)[1:] if facts["status"] == "published"], "retraining"
+        lambda: [run for run in ended(2)[1:] if run["status"] == "published"], "retraining"
     )
     airflow.pause(SPAM.dag_id)
 
@@ -193,7 +193,7 @@ def test_the_schedule_skips_an_unchanged_file_and_retrains_on_a_changed_one(airf
 
 
 def test_a_message_is_classified_and_written_nowhere(page, up):
-    until(lambda: any(facts.get("release") for facts in history(up.workspace, SPAM)), "a filter")
+    until(lambda: any(run.get("release") for run in history(up.workspace, SPAM)), "a filter")
     message = "WINNER! Claim your free cash prize now, text WIN to 80000 zqxjzqxj"
 
     pages = ui.open_pages(page)
@@ -209,8 +209,8 @@ def test_a_run_outlives_the_spark_server_and_gives_the_local_metrics(published, 
     run_id = airflow.trigger(MOVIES.dag_id, source="sample")
     until(
         lambda: (
-            (facts := history(up.workspace, MOVIES)[-1])["run_id"] == run_id
-            and has_begun_training(facts)
+            (run := history(up.workspace, MOVIES)[-1])["run_id"] == run_id
+            and has_begun_training(run)
         ),
         "training",
     )
@@ -219,11 +219,11 @@ def test_a_run_outlives_the_spark_server_and_gives_the_local_metrics(published, 
 
     if airflow.outcome(MOVIES.dag_id, run_id) == "failed":
         assert airflow.outcome(MOVIES.dag_id, airflow.trigger(MOVIES.dag_id)) == "success"
-    facts = history(up.workspace, MOVIES)[-1]
+    run = history(up.workspace, MOVIES)[-1]
     assert spark_server(up) not in (None, server)
-    assert facts["status"] == "held"
-    assert facts["metrics"] == close_to(local["movies"]["metrics"])
-    assert f"reelsift promote movies {facts['release']}" in airflow.http.get("/reelsift/").text
+    assert run["status"] == "held"
+    assert run["metrics"] == close_to(local["movies"]["metrics"])
+    assert f"reelsift promote movies {run['release']}" in airflow.http.get("/reelsift/").text
 
 
 def test_unpausing_starts_no_run(airflow):

@@ -26,7 +26,7 @@ def test_a_run_publishes_both_pipelines_and_sheds_its_data(sample_run):
     workspace, (movies, spam) = sample_run
 
     assert [movies["status"], spam["status"]] == ["published", "published"]
-    assert " ".join(movies) == "status message release report data metrics seconds"
+    assert " ".join(movies) == "status message release report data metrics seconds warnings"
     assert " ".join(movies["data"]) == "rows users items mean_rating"
     assert " ".join(sorted(spam["data"])) == "ham rows spam"
     assert movies["metrics"]["ndcg"] > 1.5 * movies["metrics"]["ndcg_popular"]

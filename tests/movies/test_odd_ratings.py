@@ -62,6 +62,6 @@ def test_ratings_without_a_like_are_refused_with_the_remedy(spark, tmp_path):
 
     run = run_movies(tmp_path / "workspace", write_ratings(tmp_path / "ratings.csv", lines))
 
-    assert run.facts["status"] == "refused"
-    assert "the highest is 2" in run.facts["message"]
-    assert "liked_from" in run.facts["message"]
+    assert run.summary()["status"] == "refused"
+    assert "the highest is 2" in run.summary()["message"]
+    assert "liked_from" in run.summary()["message"]

@@ -7,97 +7,112 @@ from hypothesis import strategies as st
 
 from reelsift.pipelines import MOVIES, PIPELINES, SPAM
 from reelsift.reports import page
-from reelsift.runs import Run
-from reelsift.workspace import Workspace
+from reelsift.results import Ending
+from reelsift.runs import TaskRecord
+from tests.driving import start
 
 SCRIPT = "<script>alert(1)</script>"
-SHARED = {
-    "run_id": "manual__2027-01-02T10:00:00+00:00",
+RECORD = {
     "started": "2027-01-02T10:00:00.000+00:00",
     "finished": "2027-01-02T10:01:05.000+00:00",
     "scheduled": True,
-    "status": "published",
-    "message": "Release 20270102-100000 is live.",
+    "ending": Ending("published", "Release 20270102-100000 is live."),
     "release": "20270102-100000",
-    "seconds": {"download": 0.2, "load": 1.1, "validate_values": 6.3, "evaluate": 12.9},
-    "settings": {"source": "feed.csv", "sha256": None, "force": False, "exclude": ["7", "9"]},
-    "source": {"label": "feed.csv", "kind": "path", "sha256": "ab" * 32, "size": 1234567},
-    "sample": False,
-    "load": {
-        "rows": 1000,
-        "blank_rows": 2,
-        "files": ["feed.csv"],
-        "columns": {"user_id": "customer", "item_id": "film"},
-        "notes": ["Read as Windows-1252."],
-    },
-    "checks": {
-        "schema": [{"rule": "Not empty", "passed": True, "expected": "1 or more", "found": 1000}],
-        "values": [
-            {
-                "rule": "Ratings lie between 1 and 5",
-                "passed": False,
-                "expected": "no row outside",
-                "found": "1 of 1,000 rows",
-                "examples": [{"file": "feed.csv", "line": 417, "rating": "7"}],
-                "set_aside": 1,
-            }
-        ],
-    },
-    "set_aside": 1,
-    "split": {"method": "latest", "sizes": {"train": 640, "validation": 160, "test": 200}},
-    "choices": {"ridge": 12.3456789},
-    "gate": [{"passed": True, "verdict": "better", "sentence": "Better beyond noise."}],
-    "drift": {"skipped": None, "findings": [{"passed": False, "sentence": "Half the rows went."}]},
 }
-FACTS = {
+CHECKS = {
+    "schema": [{"rule": "Not empty", "passed": True, "expected": "1 or more", "found": 1000}],
+    "values": [
+        {
+            "rule": "Ratings lie between 1 and 5",
+            "passed": False,
+            "expected": "no row outside",
+            "found": "1 of 1,000 rows",
+            "examples": [{"file": "feed.csv", "line": 417, "rating": "7"}],
+            "set_aside": 0,
+        }
+    ],
+}
+SHARED = {
+    "download": {
+        "settings": {"source": "feed.csv", "sha256": None, "force": False, "exclude": ["7", "9"]},
+        "source": {"label": "feed.csv", "kind": "path", "sha256": "ab" * 32, "size": 1234567},
+    },
+    "load": {
+        "read": {
+            "rows": 1000,
+            "blank_rows": 2,
+            "files": ["feed.csv"],
+            "columns": {"user_id": "customer", "item_id": "film"},
+        },
+        "warnings": ["Read as Windows-1252."],
+    },
+    "validate_schema": {"checks": CHECKS},
+    "split": {"method": "latest", "sizes": {"train": 640, "validation": 160, "test": 200}},
+    "gate": {"findings": [{"passed": True, "sentence": "Better beyond noise."}]},
+    "publish": {
+        "findings": [{"passed": False, "sentence": "Half the rows went."}],
+        "since_live": {"release": "r1", "ratings": 90, "users": 31, "ndcg": 0.171},
+    },
+}
+RESULTS = {
     "movies": SHARED
     | {
-        "data": {"rows": 999, "users": 50, "items": 81, "mean_rating": 3.529},
-        "description": {
-            "histogram": {"10": 5, "2": 120, "3.5": 600, "4": 274},
-            "spread": 1.1,
-            "repeats": 3,
-            "first_time": 874724710,
-            "last_time": 893286638,
+        "validate_values": {
+            "data": {"rows": 999, "users": 50, "items": 81, "mean_rating": 3.529},
+            "description": {
+                "histogram": {"10": 5, "2": 120, "3.5": 600, "4": 274},
+                "spread": 1.1,
+                "repeats": 3,
+                "first_time": 874724710,
+                "last_time": 893286638,
+            },
         },
-        "metrics": {
-            "ndcg": 0.2134,
-            "ndcg_popular": 0.0871,
-            "ndcg_trending": 0.1,
-            "coverage": 0.41,
-            "rmse": 0.9012,
-            "rmse_baseline": 0.9876,
-            "new_to_model": 4,
+        "train_ranker": {
+            "choices": {"ridge": 12.3456789},
+            "signals": [
+                {"name": "taste", "weight": 1.0, "ndcg_alone": 0.18, "ndcg_without": 0.15},
+                {"name": "trending", "weight": 0.2, "ndcg_alone": 0.09, "ndcg_without": 0.21},
+            ],
+            "ndcg_validation": 0.22,
         },
-        "signals": [
-            {"name": "taste", "weight": 1.0, "ndcg_alone": 0.18, "ndcg_without": 0.15},
-            {"name": "trending", "weight": 0.2, "ndcg_alone": 0.09, "ndcg_without": 0.21},
-        ],
-        "ndcg_validation": 0.22,
-        "since_live": {"release": "r1", "ratings": 90, "users": 31, "ndcg": 0.171},
+        "evaluate": {
+            "metrics": {
+                "ndcg": 0.2134,
+                "ndcg_popular": 0.0871,
+                "ndcg_trending": 0.1,
+                "coverage": 0.41,
+                "rmse": 0.9012,
+                "rmse_baseline": 0.9876,
+                "new_to_model": 4,
+            }
+        },
     },
     "spam": SHARED
     | {
-        "data": {"rows": 999, "spam": 130, "ham": 869},
-        "description": {
-            "histogram": {"ham": 869, "spam": 130},
-            "repeats": 7,
-            "conflicts": 0,
-            "mean_length": {"ham": 71.4, "spam": 138.9},
+        "validate_values": {
+            "data": {"rows": 999, "spam": 130, "ham": 869},
+            "description": {
+                "histogram": {"ham": 869, "spam": 130},
+                "repeats": 7,
+                "conflicts": 0,
+                "mean_length": {"ham": 71.4, "spam": 138.9},
+            },
         },
-        "metrics": {"f1": 0.975, "f1_baseline": 0.912, "ham_blocked": 0.0012, "threshold": 0.5},
-        "confusion": {"spam_caught": 25, "spam_missed": 1, "ham_blocked": 0, "ham_passed": 174},
-        "curve": {"ours": [[0, 1], [0.9, 1], [1, 0.6]], "baseline": [[0, 1], [1, 0.13]]},
+        "evaluate": {
+            "metrics": {"f1": 0.975, "f1_baseline": 0.912, "ham_blocked": 0.0012, "threshold": 0.5},
+            "confusion": {"spam_caught": 25, "spam_missed": 1, "ham_blocked": 0, "ham_passed": 174},
+            "curve": {"ours": [[0, 1], [0.9, 1], [1, 0.6]], "baseline": [[0, 1], [1, 0.13]]},
+        },
     },
 }
 
 
 @pytest.fixture
 def report(tmp_path):
-    def render(pipeline, facts):
-        run = Run.of(Workspace(tmp_path), pipeline, "a run")
-        (run.folder / "facts.json").unlink(missing_ok=True)
-        run.note(**facts)
+    def render(pipeline, results, **record):
+        run = start(tmp_path, pipeline, **RECORD | record)
+        for task, result in results.items():
+            run.store(task, TaskRecord(seconds=1.5, result=result))
         return page.render(run)
 
     return render
@@ -107,8 +122,8 @@ def text_of(html):
     return " ".join(re.sub(r"<[^>]+>", " ", html.partition("<body>")[2]).split())
 
 
-def paths_in(facts, above=()):
-    members = facts.items() if isinstance(facts, dict) else enumerate(facts)
+def paths_in(results, above=()):
+    members = results.items() if isinstance(results, dict) else enumerate(results)
     for key, value in members:
         if isinstance(key, str):
             yield (*above, key)
@@ -116,18 +131,16 @@ def paths_in(facts, above=()):
             yield from paths_in(value, (*above, key))
 
 
-def holder_of(path, facts):
+def holder_of(path, results):
     for key in path[:-1]:
-        facts = facts[key]
-    return facts
+        results = results[key]
+    return results
 
 
 def test_the_verdict_comes_first_then_the_failed_check_with_its_line(report):
-    failed = {"status": "invalid", "message": "One bad rating.", "failed_task": "validate_values"}
-    checks = copy.deepcopy(SHARED["checks"])
-    checks["values"][0]["set_aside"] = 0
+    failed = {"ending": Ending("invalid", "One bad rating."), "failed_task": "validate_values"}
 
-    text = text_of(report(MOVIES, failed | {"checks": checks}))
+    text = text_of(report(MOVIES, {"validate_values": {"checks": CHECKS}}, **failed))
 
     assert text.startswith(
         "Invalid Movie recommendations, stopped at validate_values One bad rating. "
@@ -167,27 +180,28 @@ def test_the_verdict_comes_first_then_the_failed_check_with_its_line(report):
     ],
 )
 def test_figures_stand_beside_their_baselines(report, pipeline, passages):
-    text = text_of(report(pipeline, FACTS[pipeline.name]))
+    text = text_of(report(pipeline, RESULTS[pipeline.name]))
 
     assert [passage for passage in passages if passage not in text] == []
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES.values())
 def test_only_a_sample_run_carries_the_notice(report, pipeline):
-    assert pipeline.sample_notice in report(pipeline, {"sample": True})
-    assert pipeline.sample_notice not in report(pipeline, {"sample": False})
+    assert pipeline.sample_notice in report(pipeline, {"download": {"source": {"kind": "sample"}}})
+    assert pipeline.sample_notice not in report(pipeline, SHARED)
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES.values())
 def test_every_text_is_escaped_and_nothing_is_fetched(report, pipeline):
-    facts = copy.deepcopy(FACTS[pipeline.name])
-    for path in list(paths_in(facts)):
-        holder = holder_of(path, facts)
-        if isinstance(holder[path[-1]], str) and path[0] not in ("started", "finished"):
+    results = copy.deepcopy(RESULTS[pipeline.name])
+    for path in list(paths_in(results)):
+        holder = holder_of(path, results)
+        if isinstance(holder[path[-1]], str):
             holder[path[-1]] = f'">{SCRIPT}'
-    facts["load"] |= {"files": [SCRIPT], "notes": [SCRIPT], "columns": {SCRIPT: SCRIPT}}
+    read = {"files": [SCRIPT], "columns": {SCRIPT: SCRIPT}}
+    results["load"] = {"read": read, "warnings": [SCRIPT]}
 
-    html = report(pipeline, facts)
+    html = report(pipeline, results, ending=Ending("failed", SCRIPT), run_id=SCRIPT)
 
     assert "&lt;script&gt;" in html
     assert not re.search(r"<script|\b(src|href)=|url\(|@import", html)
@@ -195,22 +209,21 @@ def test_every_text_is_escaped_and_nothing_is_fetched(report, pipeline):
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data(), pipeline=st.sampled_from([MOVIES, SPAM]))
-def test_any_facts_may_be_missing(report, data, pipeline):
-    facts = copy.deepcopy(FACTS[pipeline.name])
-    lost = data.draw(st.sets(st.sampled_from(list(paths_in(facts))), min_size=5, max_size=40))
+def test_any_results_may_be_missing(report, data, pipeline):
+    results = copy.deepcopy(RESULTS[pipeline.name])
+    lost = data.draw(st.sets(st.sampled_from(list(paths_in(results))), min_size=5, max_size=40))
     for path in sorted(lost, key=len, reverse=True):
-        del holder_of(path, facts)[path[-1]]
+        del holder_of(path, results)[path[-1]]
 
-    text = text_of(report(pipeline, facts))
+    text = text_of(report(pipeline, results))
 
     assert pipeline.title in text
     assert not re.search(r"\b(None|nan|Undefined|method)\b", text)
 
 
-def test_a_copy_kept_alone_links_to_no_other_file(tmp_path):
-    run = Run.of(Workspace(tmp_path), MOVIES, "a run")
-    run.note(status="valid")
+def test_a_releases_copy_links_to_no_other_file(tmp_path):
+    run = start(tmp_path)
     run.rejected.touch()
 
     assert 'href="rejected.csv"' in page.render(run)
-    assert "href" not in page.render(run, alone=True)
+    assert "href" not in page.for_release(run, run.record, {})

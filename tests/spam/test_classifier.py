@@ -21,8 +21,8 @@ def unspaced_messages(count, seed):
 
 
 def test_spark_and_classify_give_the_same_verdicts(sample_messages, sample_filter):
-    judged = classifier.judge(sample_filter, sample_messages)
-    texts, blocked = zip(*judged.select("text", "ours.blocked").collect(), strict=True)
+    scored = classifier.predict(sample_filter, sample_messages)
+    texts, blocked = zip(*scored.select("text", "ours.blocked").collect(), strict=True)
 
     assert [each["label"] == "spam" for each in sample_filter.classify(texts)] == list(blocked)
 
@@ -58,5 +58,5 @@ def test_the_filter_is_accurate_on_the_sms_collection(collection):
 
     model = classifier.train(parts.where("part = 'train'"), seed=0)
 
-    judged = classifier.judge(model, parts.where("part = 'test'"))
-    assert evaluation.confusion(judged, "ours").mcc > 0.94
+    scored = classifier.predict(model, parts.where("part = 'test'"))
+    assert evaluation.confusion(scored, "ours").mcc > 0.94

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from reelsift.errors import UnreadableReleaseError
 from reelsift.spam.filter import FILE, Filter
-from reelsift.spam.fragments import character_pulls
+from reelsift.spam.fragments import character_weights
 from reelsift.spam.text import normalise
 
 SPAM = "You have WON a £500 prize! Call 07700 900123 now to claim"
@@ -42,10 +42,10 @@ def test_a_text_without_spaces_is_explained_in_short_pieces(sample_filter):
 
 @given(text=st.text("call now 0£é中", max_size=60).map(normalise))
 def test_what_the_characters_add_is_the_whole_score(sample_filter, text):
-    pulls = character_pulls(text, sample_filter.rarity, sample_filter.weights)
+    shares = character_weights(text, sample_filter.idf, sample_filter.weights)
 
     whole = sample_filter.log_odds([text])[0]
-    assert pulls.sum() + sample_filter.weights[-1] == pytest.approx(whole, abs=1e-3)
+    assert shares.sum() + sample_filter.weights[-1] == pytest.approx(whole, abs=1e-3)
 
 
 def test_a_saved_filter_answers_the_same_with_numpy_alone(sample_filter, tmp_path):

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from reelsift.spam.features import Vectors, rarities
+from reelsift.spam.features import Vectors, inverse_document_frequencies
 from reelsift.spam.filter import Filter, probability
 from reelsift.spam.learning import Block, learn
 
 
-def block(texts, spam, rarity):
-    return Block(Vectors.of(texts, rarity), np.array(spam), np.ones(len(texts)))
+def block(texts, spam, idf):
+    return Block(Vectors.of(texts, idf), np.array(spam), np.ones(len(texts)))
 
 
 def random_words(count, seed):
@@ -17,11 +17,11 @@ def random_words(count, seed):
 
 def test_labels_that_mean_nothing_give_the_base_rate_however_well_they_are_memorised():
     texts, spam = random_words(1000, seed=0), np.arange(1000) % 5 == 0
-    rarity = rarities(texts)
+    idf = inverse_document_frequencies(texts)
 
-    lesson = learn([block(texts, spam, rarity)], seed=0)
+    model = learn([block(texts, spam, idf)], seed=0)
 
-    chances = probability(Filter(rarity, lesson.weights, 0.5).log_odds(random_words(500, seed=1)))
+    chances = probability(Filter(idf, model.weights, 0.5).log_odds(random_words(500, seed=1)))
     assert chances.mean() == pytest.approx(0.2, abs=0.03)
     assert chances.max() < 0.5
 
@@ -32,9 +32,9 @@ def test_what_an_early_block_taught_is_kept():
         f"{word} jackpot" if bad else word for word, bad in zip(words[:100], spam, strict=True)
     ]
     late = [f"{word} voucher" if bad else word for word, bad in zip(words[100:], spam, strict=True)]
-    rarity = rarities(early + late)
+    idf = inverse_document_frequencies(early + late)
 
-    lesson = learn([block(early, spam, rarity), block(late, spam, rarity)], seed=0)
+    model = learn([block(early, spam, idf), block(late, spam, idf)], seed=0)
 
-    verdicts = Filter(rarity, lesson.weights, 0.5).classify(["abc jackpot", "abc voucher", "abc"])
+    verdicts = Filter(idf, model.weights, 0.5).classify(["abc jackpot", "abc voucher", "abc"])
     assert [verdict["label"] for verdict in verdicts] == ["spam", "spam", "ham"]

@@ -10,7 +10,7 @@ from reelsift.spam.split import split
 
 
 def confusion(model, test):
-    return evaluation.confusion(naive_bayes.judge(model, test), "baseline")
+    return evaluation.confusion(naive_bayes.predict(model, test), "baseline")
 
 
 def test_the_recipe_as_usually_taught_hides_its_blocked_ham_behind_a_weighted_f1(collection):
@@ -43,4 +43,4 @@ def test_the_baseline_fitted_on_training_rows_alone(collection):
 def test_texts_made_only_of_stop_words_are_no_error(messages_of):
     messages = messages_of([("ham", "me"), ("ham", "you"), ("spam", "it is"), ("spam", "the")])
 
-    assert len(naive_bayes.judge(naive_bayes.train(messages), messages).collect()) == 4
+    assert len(naive_bayes.predict(naive_bayes.train(messages), messages).collect()) == 4

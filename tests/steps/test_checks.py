@@ -8,9 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from reelsift import bundle, repeats
-from reelsift.errors import InvalidDataError
 from reelsift.releases.store import Store
-from reelsift.steps.movies import publishing
+from reelsift.steps.movies import models, publishing
 from tests.driving import run_movies, simulated_ratings, write_ratings
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -32,10 +31,10 @@ def own_rules(tmp_path, *rules):
 def test_one_rating_of_seven_stops_the_run_and_the_error_gives_the_way_out(tmp_path):
     lines = [*GOOD[:9], "<b>u9</b>,f1,7,1600000000", *GOOD[9:]]
 
-    run = checked(tmp_path, lines)
+    run = checked(tmp_path, lines).run
 
     summary, report = run.summary(), run.report.read_text()
-    assert (summary["status"], run.facts["failed_task"]) == ("invalid", "validate_values")
+    assert (summary["status"], run.record.failed_task) == ("invalid", "validate_values")
     assert re.search(r"line 11 of ratings.csv \(.*rating 7,", summary["message"])
     assert "&lt;b&gt;u9" in report
     assert "<b>u9" not in report
@@ -44,7 +43,7 @@ def test_one_rating_of_seven_stops_the_run_and_the_error_gives_the_way_out(tmp_p
     assert Store(run.workspace.releases("movies")).ids() == []
 
     share = re.search(r"max_bad_share=([\d.]*\d)", summary["message"])[1]
-    assert checked(tmp_path, lines, max_bad_share=share).facts["data"]["rows"] == len(GOOD)
+    assert checked(tmp_path, lines, max_bad_share=share).summary()["data"]["rows"] == len(GOOD)
 
 
 def test_rows_set_aside_are_listed_with_line_and_reason(tmp_path):
@@ -59,13 +58,15 @@ def test_rows_set_aside_are_listed_with_line_and_reason(tmp_path):
         "=g,x": "number of fields",
     }
 
-    run = checked(tmp_path, [*GOOD, *bad], max_bad_share=0.2)
+    driven = checked(tmp_path, [*GOOD, *bad], max_bad_share=0.2)
+    validated, run = driven.results["validate_values"], driven.run
 
     rejected = list(csv.DictReader(run.rejected.read_text("utf-8-sig").splitlines()))
     assert [int(row["line"]) for row in rejected] == [len(GOOD) + 2 + i for i in range(len(bad))]
     assert all(why in row["reason"] for row, why in zip(rejected, bad.values(), strict=True))
     assert (rejected[0]["rating"], rejected[-1]["user_id"]) == ("abc", "'=g")
-    assert (run.facts["set_aside"], run.facts["data"]["rows"]) == (len(bad), len(GOOD))
+    assert (validated.set_aside, validated.data["rows"]) == (len(bad), len(GOOD))
+    assert run.summary()["warnings"] == [f"Rows set aside: 8, listed in {run.rejected}."]
 
 
 @pytest.mark.parametrize("lines", [[], ["a,x,,1", "b,y,,2"]], ids=["no rows", "no ratings"])
@@ -92,7 +93,8 @@ def test_rules_that_are_worded_alike_each_set_their_rows_aside(tmp_path):
 
     run = checked(tmp_path, ["robot,f1,3,1", "tester,f1,3,1", *GOOD], max_bad_share=0.1)
 
-    assert (run.facts["set_aside"], run.facts["data"]["rows"]) == (2, len(GOOD))
+    validated = run.results["validate_values"]
+    assert (validated.set_aside, validated.data["rows"]) == (2, len(GOOD))
 
 
 @pytest.mark.usefixtures("as_small_or_large")
@@ -108,14 +110,15 @@ def test_a_rule_of_uniqueness_finds_every_row_that_repeats(tmp_path):
 def test_a_large_table_without_repeats_is_found_unique_by_its_hashes(tmp_path, monkeypatch):
     monkeypatch.setattr(repeats, "QUICK_TO_SORT", 0)
     with patch.object(repeats, "surely_none", wraps=repeats.surely_none) as asked:
-        assert checked(tmp_path, GOOD).facts["data"]["rows"] == len(GOOD)
+        assert checked(tmp_path, GOOD).summary()["data"]["rows"] == len(GOOD)
 
-    asked.assert_called_once()  # or Great Expectations has gone back to its own sort
+    asked.assert_called_once()  # or the suite no longer reaches our expectation
 
 
 @pytest.mark.usefixtures("as_small_or_large")
-def test_a_pick_that_its_user_has_rated_stops_the_run(tmp_path):
-    run = checked(tmp_path, GOOD)
+def test_a_pick_that_its_user_has_rated_stops_the_run(spark, tmp_path):
+    driven = checked(tmp_path, GOOD)
+    run, results = driven.run, driven.results
     (run.draft / "recommendations.parquet").mkdir(parents=True)
 
     def validate(film):
@@ -123,11 +126,20 @@ def test_a_pick_that_its_user_has_rated_stops_the_run(tmp_path):
         pq.write_table(
             pa.Table.from_pylist([pick]), run.draft / "recommendations.parquet" / "0.parquet"
         )
-        publishing.validate_recommendations(run)
+        settings, validated = results["load"].settings, results["validate_values"]
+        drafted = models.Drafted(run.draft)
+        return publishing.validate_recommendations(run, spark, settings, validated, drafted).ending
 
-    validate("unrated")
-    with pytest.raises(InvalidDataError, match="a film that the user has rated"):
-        validate(GOOD[0].split(",")[1])
+    assert validate("unrated") is None
+    assert "a film that the user has rated" in validate(GOOD[0].split(",")[1]).message
+
+
+def test_a_workspace_whose_name_looks_like_a_glob_is_read(tmp_path):
+    source = write_ratings(tmp_path / "ratings.csv", GOOD)
+
+    run = run_movies(tmp_path / "films [2024] {a,b}*?", source, until="validate_values")
+
+    assert run.summary()["data"]["rows"] == len(GOOD)
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,19 @@ import itertools
 import multiprocessing
 import os
 import sys
-from contextlib import suppress
-from functools import partial
 
 import pytest
 
-from reelsift.errors import ReelsiftError
+from reelsift.gate import Comparison
 from reelsift.pipelines import SPAM
 from reelsift.releases.release import Release
 from reelsift.releases.store import KEEP_NEWEST, Store
+from reelsift.runs import TaskRecord, as_json, now
+from reelsift.settings.pipelines import SpamSettings
 from reelsift.steps import closing, gating, lifecycle, publishing
+from reelsift.steps.checks import Validated
+from reelsift.steps.fetching import Downloaded, Source
+from reelsift.steps.publishing import Arrivals, Candidate
 from tests.driving import start
 
 FORK = multiprocessing.get_context("fork")
@@ -29,23 +32,19 @@ def drafted(workspace, *, kind="path", rows=1000, **settings):
     run.draft.mkdir(parents=True)
     (run.draft / "model").write_text(run.name)
     classes = {"ham": rows * 9 // 10, "spam": rows // 10}
-    run.note(
-        settings=settings,
-        source={"kind": kind, "label": "messages.csv", "sha256": "0" * 64, "size": 1},
-        sample=kind == "sample",
-        fingerprint=run.name,
-        data={"rows": rows, **classes},
-        description={"histogram": classes},
-        metrics={},
-    )
-    return run
+    source = Source("messages.csv", kind, "0" * 64, 1, now())
+    downloaded = Downloaded(run.data, source, settings, [], run.name)
+    run.store("download", TaskRecord(result=as_json(downloaded)))
+    validated = Validated(run.data, data={"rows": rows}, description={"histogram": classes})
+    return Candidate(run, SpamSettings(**settings), downloaded, validated, gating.Evaluated({}, []))
 
 
-def publish(run, new=None):
-    with suppress(ReelsiftError, lifecycle.EndedEarly):
-        step = partial(publishing.publish, arrivals=lambda live: new or {}, verify=lambda run: None)
-        lifecycle.perform(run, "publish", step)
-    return run.summary()
+def publish(candidate, new=None):
+    def publish():
+        return publishing.publish(candidate, lambda live: Arrivals(new or {}), verify=lambda: None)
+
+    ending = lifecycle.perform(candidate.run, publish)
+    return vars(ending) | {"release": candidate.run.release_id}
 
 
 @pytest.mark.parametrize(
@@ -92,7 +91,7 @@ def test_runs_are_held_from_a_rollback_until_a_promote(tmp_path, store):
 
 def test_a_slow_run_does_not_replace_one_that_began_later(tmp_path):
     slow, quick = drafted(tmp_path), drafted(tmp_path)
-    slow.note(started="2020-01-01T00:00:00+00:00")
+    slow.run.update(started="2020-01-01T00:00:00+00:00")
 
     assert [publish(quick)["status"], publish(slow)["status"]] == ["published", "held"]
 
@@ -100,15 +99,16 @@ def test_a_slow_run_does_not_replace_one_that_began_later(tmp_path):
 def test_a_release_that_goes_live_meanwhile_is_compared_with_too(tmp_path):
     publish(drafted(tmp_path))
     meanwhile, run = [drafted(tmp_path, rows=5000)], drafted(tmp_path)
-    run.note(started="2100-01-01T00:00:00+00:00")
+    run.run.update(started="2100-01-01T00:00:00+00:00")
 
     def arrivals(live):
         while meanwhile:
             publish(meanwhile.pop())
-        return {}
+        return Arrivals({})
 
-    with pytest.raises(ReelsiftError, match="1,000 rows against 5,000"):
-        publishing.publish(run, arrivals, verify=lambda run: None)
+    assert (
+        "1,000 rows against 5,000" in publishing.publish(run, arrivals, lambda: None).ending.message
+    )
 
 
 def test_a_damaged_live_release_is_replaced(tmp_path, store):
@@ -128,7 +128,7 @@ def test_runs_at_once_leave_the_latest_live(tmp_path, store):
         publisher.join()
 
     assert len(store.ids()) == 4
-    assert store.live().id == max(map(publishing.release_id, runs))
+    assert store.live().id == max(each.run.release_id for each in runs)
 
 
 def publish_and_die(run, at):
@@ -155,25 +155,22 @@ def test_a_kill_at_any_point_of_publishing_loses_nothing(tmp_path, store, retrie
         victim.join()
         if victim.exitcode == 0:
             break
-        ours = publishing.release_id(run)
+        ours = run.run.release_id
         assert store.live().id in (before, ours)
         assert all(Release.open(store.folder / release) for release in store.ids())
 
         if retried:
             assert publish(run)["release"] == store.live().id == ours
-        closing.finish(run)
-        assert (run.summary()["status"] == "published") == (store.live().id == ours)
+        assert (closing.finish(run.run).status == "published") == (store.live().id == ours)
         assert publish(drafted(tmp_path))["status"] == "published"
 
     assert point > 8
 
 
-def test_the_gate_stops_a_model_that_is_worse_beyond_noise(tmp_path):
-    run = start(tmp_path)
-    worse = {"metric": "nDCG@10", "baseline": "most-popular", "ours": 0.1, "theirs": 0.2}
-    run.note(comparisons=[worse | {"low": -0.2, "high": -0.05, "count": 500, "unit": "users"}])
+def test_the_gate_stops_a_model_that_is_worse_beyond_noise():
+    worse = Comparison("nDCG@10", "most-popular", 0.1, 0.2, -0.2, -0.05, 500, "users")
 
-    with pytest.raises(ReelsiftError, match=r"0\.100 against 0\.200") as refusal:
-        gating.gate(run)
+    ending = gating.gate(gating.Evaluated({}, [worse])).ending
 
-    assert refusal.value.status == "refused"
+    assert ending.status == "refused"
+    assert "0.100 against 0.200" in ending.message

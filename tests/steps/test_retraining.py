@@ -5,9 +5,8 @@ import shutil
 import pytest
 
 from reelsift import api
-from reelsift.errors import InvalidDataError
-from reelsift.steps import lifecycle
-from tests.driving import movie_steps, run_movies, simulated_ratings, write_ratings
+from reelsift.steps import opening
+from tests.driving import run_movies, simulated_ratings, write_ratings
 
 LINES = simulated_ratings()
 
@@ -50,7 +49,7 @@ def test_any_other_change_trains_again(workspace, tmp_path, change):
 def test_an_unchanged_feed_goes_red_once_it_is_too_old(workspace, tmp_path):
     run = run_movies(workspace, write_ratings(tmp_path / "monday.csv", LINES), max_data_age=30)
 
-    assert (run.summary()["status"], run.facts["failed_task"]) == ("invalid", "download")
+    assert (run.summary()["status"], run.run.record.failed_task) == ("invalid", "download")
 
 
 def test_growth_goes_live_and_scores_the_lists_it_replaces(workspace, tmp_path):
@@ -62,10 +61,10 @@ def test_growth_goes_live_and_scores_the_lists_it_replaces(workspace, tmp_path):
 
     run = run_movies(workspace, write_ratings(tmp_path / "tuesday.csv", LINES + taken_up))
 
-    fared = run.facts["since_live"]
+    fared = run.results["publish"].since_live
     assert (fared["users"], fared["ndcg"]) == (12, 1.0)
     assert fared["ndcg_trending"] < 0.5
-    assert "12 rows are new" in run.facts["drift"]["findings"][-1]["sentence"]
+    assert "12 rows are new" in run.results["publish"].findings[-1].sentence
     assert movies.release.id == run.summary()["release"]
 
 
@@ -76,7 +75,7 @@ def test_withdrawn_films_leave_every_list_and_stray_ids_are_named(workspace, tmp
 
     summary = run_movies(workspace, source, exclude=f"{film},f999").summary()
 
-    assert "no film's id: f999." in summary["message"]
+    assert "In `exclude`, these are no film's id: f999." in summary["warnings"]
     for user in ("u1", "nobody"):
         assert film not in [pick["item_id"] for pick in movies.recommend(user, n=90)]
 
@@ -86,39 +85,48 @@ def test_a_source_replaced_mid_run_does_not_reach_it(spark, tmp_path):
     run = run_movies(tmp_path / "workspace", source, until="download")
     write_ratings(source, ["a,b,7,1"])
 
-    for name in ("unzip", "load"):
-        movie_steps()[name](run)
-
-    assert run.facts["load"]["rows"] == len(LINES)
+    assert run.until("load").results["load"].read.rows == len(LINES)
 
 
-def test_a_cleared_task_redoes_what_the_finished_run_shed(spark, tmp_path):
+def test_a_cleared_run_reads_the_mended_file(spark, tmp_path):
     source = write_ratings(tmp_path / "ratings.csv", [*LINES, "a,b,7,1"])
     run = run_movies(tmp_path / "workspace", source)
-    assert (run.summary()["status"], lifecycle.concluded(run)) == ("invalid", False)
+    assert run.summary()["status"] == "invalid"
     write_ratings(source, LINES)
-    *earlier, (name, cleared) = list(movie_steps(source=str(source)).items())[:6]
 
-    lifecycle.reopen(run, earlier)
-    lifecycle.perform(run, name, cleared)
+    summary = run.clear().until("validate_values").summary()
 
-    assert (run.summary()["status"], run.facts["data"]["rows"]) == ("running", len(LINES))
+    assert (summary["status"], summary["data"]["rows"]) == ("running", len(LINES))
 
 
-def test_a_run_that_made_its_release_is_not_redone(first_night):
-    assert lifecycle.concluded(first_night)
-    with pytest.raises(lifecycle.EndedEarly):
-        lifecycle.repeat_verdict(first_night, "publish")
+def test_a_task_cleared_alone_says_what_to_clear_and_the_verdict_stays(spark, tmp_path):
+    run = run_movies(tmp_path / "workspace", write_ratings(tmp_path / "r.csv", [*LINES, "a,b,7,1"]))
+
+    assert not run.do("validate_values")
+
+    assert run.summary()["status"] == "invalid"
+    assert run.summary()["warnings"] == [opening.NOT_FROM_THE_START]
 
 
-def test_a_pick_that_the_user_has_rated_is_caught(spark, tmp_path):
-    source = write_ratings(tmp_path / "ratings.csv", LINES)
-    run = run_movies(tmp_path / "workspace", source, until="validate_values")
-    user, film = LINES[0].split(",")[:2]
-    spark.createDataFrame(
-        [(user, 1, film, film, 4.0)],
-        "user_id string, rank int, item_id string, title string, stars double",
-    ).write.parquet(str(run.draft / "recommendations.parquet"))
+def test_a_cleared_run_that_was_refused_judges_the_restored_feed(workspace, tmp_path):
+    source = write_ratings(tmp_path / "tuesday.csv", LINES[:450])
+    run = run_movies(workspace, source)
+    refused = run.summary()
+    write_ratings(source, [*LINES, "u1,f99,4,1700000000"])
 
-    with pytest.raises(InvalidDataError, match="has rated"):
-        movie_steps()["validate_recommendations"](run)
+    summary = run.clear().until().summary()
+
+    assert (refused["status"], summary["status"]) == ("refused", "published")
+    assert summary["data"]["rows"] == len(LINES) + 1
+    assert api.Movies(workspace).release.id == summary["release"] != refused["release"]
+
+
+def test_a_cleared_run_that_published_makes_no_second_release(first_night):
+    before = first_night.summary()
+    first_night.dag_run.conf["force"] = True
+
+    assert not first_night.do("publish")
+    after = first_night.clear().until().summary()
+
+    assert first_night.results == {}
+    assert after | {"seconds": None} == before | {"seconds": None}

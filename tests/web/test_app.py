@@ -8,10 +8,11 @@ from fastapi.testclient import TestClient
 from reelsift import api
 from reelsift.pipelines import MOVIES
 from reelsift.releases.store import Store
-from reelsift.runs import Run
+from reelsift.results import Ending
+from reelsift.runs import TaskRecord
 from reelsift.web.app import create
 from reelsift.workspace import Workspace
-from tests.driving import run_movies, simulated_ratings, write_ratings
+from tests.driving import run_movies, simulated_ratings, start, write_ratings
 
 SCRIPT = "<script>alert(1)</script>"
 ODD_USER = "a/b?c#d é%"
@@ -23,8 +24,9 @@ def client(folder, guards=()):
 
 @pytest.fixture
 def run(tmp_path):
-    run = Run.of(Workspace(tmp_path), MOVIES, "manual__2027-01-02T10:00:00+00:00")
-    run.note(status="invalid", message=SCRIPT, source={"label": SCRIPT})
+    run = start(tmp_path, MOVIES, "manual__2027-01-02T10:00:00+00:00")
+    run.update(ending=Ending("invalid", SCRIPT))
+    run.store("download", TaskRecord(result={"source": {"label": SCRIPT}}))
     return run
 
 
@@ -83,9 +85,9 @@ def test_data_docs_may_run_no_script_and_fetch_nothing(tmp_path, run):
     [
         "films/{run}/report.html",
         "movies/%2E%2E/report.html",
-        "movies/{run}/facts.json",
+        "movies/{run}/run.json",
         "movies/{run}/rejected.csv",
-        "movies/{run}/data_docs/..%2Ffacts.json",
+        "movies/{run}/data_docs/..%2Frun.json",
     ],
 )
 def test_only_a_runs_own_pages_are_served(tmp_path, run, path):

@@ -69,7 +69,7 @@ def _own_settings(source: str | None, assignments: list[str] | None) -> dict[str
         own[name.strip()] = value
     if source is not None:
         own["source"] = source
-    if own.get("source") == "":  # an unset shell variable must not mean the sample
+    if "source" in own and not own["source"].strip():  # as from an unset shell variable
         raise UsageError("The source is empty. Name one, or leave it out.")
     return own
 
@@ -83,7 +83,7 @@ def _drive(
 ) -> None:
     from reelsift.cli import summary
     from reelsift.orchestration import in_process
-    from reelsift.runs import SUCCESSES
+    from reelsift.results import SUCCESSES
     from reelsift.settings import deployment
     from reelsift.steps.lifecycle import progress
 

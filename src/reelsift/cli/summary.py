@@ -6,7 +6,8 @@ from typing import Any
 from reelsift import api
 from reelsift.cli.output import remark, show_table
 from reelsift.reports.formats import METRICS
-from reelsift.runs import SUCCESSES, Run
+from reelsift.results import SUCCESSES
+from reelsift.runs import Run
 
 MODELS = {"": "reelsift", "_baseline": "baseline", "_popular": "popular", "_trending": "trending"}
 EXAMPLE_MESSAGES = [
@@ -20,13 +21,15 @@ def show(run: Run) -> None:
     status = summary["status"]
     say = print if status in SUCCESSES else remark
     say(f"\n{status.capitalize()}: {summary['message']}")
+    for warning in summary["warnings"]:
+        say(f"Warning: {warning}")
     if summary["data"]:
         print(f"\n  {', '.join(_figure(*each) for each in summary['data'].items())}")
     if summary["metrics"]:
         print()
         _show_metrics(summary["metrics"])
     if status in ("published", "unchanged"):
-        TASTERS[run.pipeline.name](run)
+        EXAMPLES[run.pipeline.name](run)
     print(f"\nReport: {run.report}")
     if status == "failed":
         print(f"Log: {run.log}")
@@ -68,4 +71,4 @@ def _show_two_verdicts(run: Run) -> None:
     show_table(api.Spam(run.workspace).classify(EXAMPLE_MESSAGES))
 
 
-TASTERS: dict[str, Callable[[Run], None]] = {"movies": _show_a_list, "spam": _show_two_verdicts}
+EXAMPLES: dict[str, Callable[[Run], None]] = {"movies": _show_a_list, "spam": _show_two_verdicts}

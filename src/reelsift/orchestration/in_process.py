@@ -18,7 +18,7 @@ import psutil
 from reelsift import bundle
 from reelsift.orchestration import home
 from reelsift.pipelines import Pipeline
-from reelsift.runs import Run, now
+from reelsift.runs import Run
 from reelsift.steps import closing
 from reelsift.workspace import Workspace
 
@@ -49,17 +49,21 @@ def run_dag(
 ) -> Run:
     began = datetime.now(UTC)
     run_id = f"manual__{began.isoformat()}"
-    run, terminal = Run.of(workspace, pipeline, run_id), sys.stderr
+    run, terminal = Run.of(workspace, pipeline, run_id, began), sys.stderr
     with closing.attending(run), _output_to(run.log):
-        run.note(run_id=run_id, started=now(), attended=True, stop_after=stop_after)
+        run.update(run_id=run_id, attended=True, stop_after=stop_after)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, partial(_abandon, run, terminal))
         try:
             _warm_up_spark()
-            _load(pipeline).test(run_after=began, logical_date=began, run_conf=dict(conf))
+            _load(pipeline).test(
+                run_after=began,
+                logical_date=began,
+                run_conf=dict(conf),
+                mark_success_pattern="report",
+            )
         finally:
-            if not run.facts.get("finished"):
-                closing.finish(run)
+            closing.finish(run)
     return run
 
 
@@ -80,6 +84,7 @@ def _abandon(run: Run, terminal: TextIO, ending: int, _: object) -> None:
 
 def _load(pipeline: Pipeline) -> Any:
     from airflow.dag_processing.dagbag import BundleDagBag
+    from airflow.sdk import TriggerRule
     from airflow.utils import db
 
     db.initdb()
@@ -88,21 +93,10 @@ def _load(pipeline: Pipeline) -> Any:
     if bag.import_errors:
         raise ImportError("\n".join(bag.import_errors.values()))
     dag: Any = bag.dags[pipeline.dag_id]
-    for task in dag.tasks:
-        task.on_failure_callback = task.on_skipped_callback = [_skip_to_teardown]
+    # The command closes the run itself. Were `report` to wait for the other tasks, `dag.test`
+    # would sleep for a second whenever a run ends early.
+    dag.get_task("report").trigger_rule = TriggerRule.ALWAYS
     return dag
-
-
-def _skip_to_teardown(context: Any) -> None:
-    """Left to itself, `dag.test` sleeps a second over each task that will not run."""
-    from airflow.models import TaskInstance
-    from airflow.utils.session import create_session
-    from sqlalchemy import update
-
-    teardowns = [task.task_id for task in context["dag"].teardowns]
-    waiting = TaskInstance.state.is_(None) & TaskInstance.task_id.not_in(teardowns)
-    with create_session(scoped=False) as database:
-        database.execute(update(TaskInstance).where(waiting).values(state="skipped"))
 
 
 def _warm_up_spark() -> None:

@@ -1,4 +1,4 @@
-"""The services of `reelsift up`, each a Python module that runs under its own keeper."""
+"""The services of `reelsift up`, each a Python module that runs under its own supervisor."""
 
 import socket
 import subprocess
@@ -17,22 +17,22 @@ class Services:
     def __init__(self, logs: Path, environment: dict[str, str]) -> None:
         self.logs = logs
         self.environment = environment | {"PYTHONUNBUFFERED": "1"}
-        self._keepers: dict[Path, subprocess.Popen] = {}
+        self._supervisors: dict[Path, subprocess.Popen] = {}
 
     def __enter__(self) -> Self:
         self.logs.mkdir(parents=True, exist_ok=True)
         return self
 
     def __exit__(self, *_: object) -> None:
-        for keeper in self._keepers.values():
-            keeper.stdin.close()  # type: ignore[union-attr]
-        for keeper in self._keepers.values():
-            keeper.wait()
+        for supervisor in self._supervisors.values():
+            supervisor.stdin.close()  # type: ignore[union-attr]
+        for supervisor in self._supervisors.values():
+            supervisor.wait()
 
     def start(self, name: str, module: str, *arguments: str) -> None:
         log = self.logs / f"{name}.log"
-        self._keepers[log] = subprocess.Popen(
-            [*MODULE, "reelsift.orchestration.keeper", log, *MODULE, module, *arguments],
+        self._supervisors[log] = subprocess.Popen(
+            [*MODULE, "reelsift.orchestration.supervisor", log, *MODULE, module, *arguments],
             env=self.environment,
             stdin=subprocess.PIPE,
             start_new_session=True,  # out of Ctrl-C's reach, so that it can tidy up
@@ -48,8 +48,8 @@ class Services:
 
     def _check(self, *, after: float) -> None:
         time.sleep(after)
-        for log, keeper in self._keepers.items():
-            if keeper.poll() is not None:
+        for log, supervisor in self._supervisors.items():
+            if supervisor.poll() is not None:
                 raise ReelsiftError(f"The service {log.stem} keeps stopping. See why in {log}.")
 
 

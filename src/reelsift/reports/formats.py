@@ -1,4 +1,4 @@
-"""Facts as people read them. Each format takes a missing fact and gives a dash."""
+"""Figures as people read them. Each format takes a missing one and gives a dash."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta

@@ -7,20 +7,46 @@ from jinja2 import ChainableUndefined, Environment, PackageLoader
 
 from reelsift.reports.charts import Axis
 from reelsift.reports.formats import FORMATS, METRICS, MISSING
-from reelsift.runs import Run
+from reelsift.runs import Record, Run
+
+GATHERED = ("source", "settings", "data", "description", "metrics")
 
 
-def render(run: Run, *, alone: bool = False) -> str:
-    """The report of a run, however far it got. A copy kept `alone` links to no other file."""
+def render(run: Run) -> str:
+    """The report of a run, however far it got."""
+    if run.is_old and run.report.exists():
+        return run.report.read_text("utf-8")
     attachments = {"Data Docs": run.data_docs / "index.html", "Rows set aside": run.rejected}
     links = {
         label: path.relative_to(run.folder).as_posix()
         for label, path in attachments.items()
-        if path.exists() and not alone
+        if path.exists()
     }
-    facts = {name: fact for name, fact in run.facts.items() if fact is not None}
-    template = TEMPLATES.get_template(f"{run.pipeline.name}.html")
-    return template.render(facts, pipeline=run.pipeline, links=links)
+    return _render(run, run.record, run.results, links)
+
+
+def for_release(run: Run, record: Record, published: dict[str, Any]) -> str:
+    """The copy that a release keeps: drawn before `publish` has ended, and with no links."""
+    return _render(run, record, run.results | {"publish": published}, links={})
+
+
+def _render(run: Run, record: Record, results: dict[str, dict], links: dict[str, str]) -> str:
+    """A template finds each result under its task's name, and the fields in GATHERED by theirs."""
+    checks = {
+        suite: checks
+        for each in results.values()
+        for suite, checks in each.get("checks", {}).items()
+    }
+    return TEMPLATES.get_template(f"{run.pipeline.name}.html").render(
+        results | {name: run.latest(name) or {} for name in GATHERED},
+        pipeline=run.pipeline,
+        record=record,
+        sample=run.is_sample,
+        warnings=run.warnings,
+        seconds=run.seconds,
+        checks=checks,
+        links=links,
+    )
 
 
 def _elapsed(started: str | None, finished: str | None) -> float | None:
@@ -35,7 +61,7 @@ def _in_numeric_order(histogram: dict[str, int]) -> dict[str, int]:
 
 class Templates(Environment):
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """Facts are dicts, where `data.items` must mean the key and never the method."""
+        """Results are dicts, where `data.items` must mean the key and never the method."""
         if isinstance(obj, dict):
             return obj.get(attribute, self.undefined(obj=obj, name=attribute))
         return super().getattr(obj, attribute)

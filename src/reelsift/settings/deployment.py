@@ -83,9 +83,12 @@ def resolve(workspace: Workspace, pipeline: Pipeline, own: Mapping[str, Any]) ->
     source = str(filed.get("source", ""))
     if source and "://" not in source and (workspace.root / source).exists():
         filed["source"] = str(workspace.root / source)
+    typed = {
+        name: value.strip() if isinstance(value, str) else value for name, value in own.items()
+    }
     given = {
         name: value
-        for name, value in own.items()
+        for name, value in typed.items()
         if value not in (None, "") or name not in model.model_fields
     }
     return model.parse(filed | given)

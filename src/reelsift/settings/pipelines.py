@@ -24,7 +24,7 @@ DAYS_IN = {"": 1, "d": 1, "h": 1 / 24, "m": 1 / 1440, "w": 7}
 
 
 def _listed(value: Any) -> Any:
-    parts = value if isinstance(value, list | tuple) else str(value).split(",")
+    parts = value if isinstance(value, list | tuple) else re.split("[,\n]", str(value))
     return [name for part in parts if (name := str(part).strip())]
 
 

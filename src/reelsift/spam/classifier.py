@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from reelsift.spam import calibration
-from reelsift.spam.features import Vectors, rarities
+from reelsift.spam.features import Vectors, inverse_document_frequencies
 from reelsift.spam.filter import Filter
 from reelsift.spark.batches import Batches
 
@@ -20,7 +20,7 @@ BLOCKS_PER_TASK = 8
 def train(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = None) -> Filter:
     """Learn from the columns `normalised` and `spam`, which must hold both classes.
 
-    Each task learns from its own blocks, and their models are averaged. Blocks and tasks follow
+    Each task fits an SVM to its shard of blocks, and these are averaged. Blocks and shards follow
     from the data alone, so one core and a cluster give the same filter.
     """
     distinct = messages.groupBy("normalised", "spam").agg(F.count("*").alias("copies")).cache()
@@ -34,29 +34,29 @@ def train(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = Non
         examples = distinct.select(
             "normalised",
             "spam",
-            ((1 + F.log("copies")) / (2 * class_share)).alias("importance"),
+            ((1 + F.log("copies")) / (2 * class_share)).alias("sample_weight"),
             F.xxhash64("normalised", F.lit(f"training {seed}")).alias("order"),
         ).withColumn("block", F.pmod("order", F.lit(blocks)).cast("int"))
-        rarity = _rarity(examples.where(F.col("block") == 0))
-        lessons = _lessons(examples, rarity, _tasks(blocks), seed)
+        idf = _idf(examples.where(F.col("block") == 0))
+        shards = _shard_models(examples, idf, _tasks(blocks), seed)
     finally:
         distinct.unpersist()
-    weights = _joined(lessons["weights"]).reshape(len(lessons), -1).mean(axis=0)
-    threshold = calibration.threshold(_joined(lessons["ham_log_odds"]), max_ham_blocked)
-    return Filter(rarity, weights, threshold)
+    weights = _joined(shards["weights"]).reshape(len(shards), -1).mean(axis=0)
+    threshold = calibration.threshold(_joined(shards["ham_log_odds"]), max_ham_blocked)
+    return Filter(idf, weights, threshold)
 
 
-def judge(model: Filter, messages: DataFrame) -> DataFrame:
+def predict(model: Filter, messages: DataFrame) -> DataFrame:
     """Add `ours`, a struct of `log_odds` and `blocked`."""
 
     @F.arrow_udf("log_odds double, blocked boolean")  # type: ignore[call-overload]
-    def judgement(texts: pa.Array) -> pa.Array:
+    def prediction(texts: pa.Array) -> pa.Array:
         log_odds = model.log_odds(texts.to_pylist())
         return pa.StructArray.from_arrays(
             [log_odds, model.blocks(log_odds)], ["log_odds", "blocked"]
         )
 
-    return messages.withColumn("ours", judgement("normalised"))
+    return messages.withColumn("ours", prediction("normalised"))
 
 
 def _tasks(blocks: int) -> int:
@@ -64,34 +64,36 @@ def _tasks(blocks: int) -> int:
     return 1 << (math.ceil(blocks / BLOCKS_PER_TASK) - 1).bit_length()
 
 
-def _rarity(sample: DataFrame) -> np.ndarray:
+def _idf(sample: DataFrame) -> np.ndarray:
     def count(batches: Batches) -> Batches:
         texts = [text for batch in batches for text in batch["normalised"].to_pylist()]
-        yield _one_row(rarity=rarities(texts))
+        yield _one_row(idf=inverse_document_frequencies(texts))
 
-    counted = sample.select("normalised").repartition(1).mapInArrow(count, "rarity array<float>")
-    return _joined(counted.toArrow()["rarity"])
+    counted = sample.select("normalised").repartition(1).mapInArrow(count, "idf array<float>")
+    return _joined(counted.toArrow()["idf"])
 
 
-def _lessons(examples: DataFrame, rarity: np.ndarray, tasks: int, seed: int) -> pa.Table:
-    def study(batches: Batches) -> Batches:
+def _shard_models(examples: DataFrame, idf: np.ndarray, tasks: int, seed: int) -> pa.Table:
+    def train_shard(batches: Batches) -> Batches:
         from reelsift.spam.learning import Block, learn  # only the tasks that train need Numba
 
         table = pa.Table.from_batches(batches)
         parts = (table.filter(pc.field("block") == block) for block in table["block"].unique())
         blocks = (
             Block(
-                Vectors.of(part["normalised"].to_pylist(), rarity),
+                Vectors.of(part["normalised"].to_pylist(), idf),
                 part["spam"].to_numpy(),
-                part["importance"].to_numpy(),
+                part["sample_weight"].to_numpy(),
             )
             for part in parts
         )
         yield _one_row(**vars(learn(blocks, seed)))
 
     schema = "weights array<float>, ham_log_odds array<double>"
-    dealt = examples.repartitionById(tasks, "block").sortWithinPartitions("block", "order", "spam")
-    return dealt.mapInArrow(study, schema).toArrow()
+    sharded = examples.repartitionById(tasks, "block").sortWithinPartitions(
+        "block", "order", "spam"
+    )
+    return sharded.mapInArrow(train_shard, schema).toArrow()
 
 
 def _one_row(**arrays: np.ndarray) -> pa.RecordBatch:

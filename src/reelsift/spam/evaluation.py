@@ -23,9 +23,9 @@ class Evaluation:
     comparisons: list[Comparison]
 
 
-def evaluate(judged: DataFrame, seed: int) -> Evaluation:
+def evaluate(scored: DataFrame, seed: int) -> Evaluation:
     """Compare F1 by a paired bootstrap over distinct messages, as repeats are no new evidence."""
-    outcomes, messages = _outcomes(judged)
+    outcomes, messages = _outcomes(scored)
     count, unit = _evidence(outcomes, messages)
     total = messages.sum()
     draws = np.random.default_rng(seed).multinomial(total, messages / total, RESAMPLES)
@@ -50,11 +50,11 @@ def evaluate(judged: DataFrame, seed: int) -> Evaluation:
     return Evaluation(found["ours"], found["baseline"], comparisons)
 
 
-def confusion(judged: DataFrame, model: str) -> Confusion:
-    return Confusion.of(*judged.agg(*_counts(model)).collect()[0])
+def confusion(scored: DataFrame, model: str) -> Confusion:
+    return Confusion.of(*scored.agg(*_counts(model)).collect()[0])
 
 
-def curves(judged: DataFrame) -> dict[str, list[list[float]]]:
+def curves(scored: DataFrame) -> dict[str, list[list[float]]]:
     """Each model's [recall, precision] as its threshold falls."""
     # Naive Bayes gives log-odds in the thousands; asinh keeps the steps few, and fine near 0.
     steps = [
@@ -64,7 +64,7 @@ def curves(judged: DataFrame) -> dict[str, list[list[float]]]:
         for model in MODELS
     ]
     counted = (
-        judged.select("spam", F.inline(F.array(*steps)))
+        scored.select("spam", F.inline(F.array(*steps)))
         .groupBy("model", "step")
         .agg(F.array(*_counts()).alias("counts"))
         .collect()
@@ -84,9 +84,9 @@ def _curve(counts: np.ndarray) -> list[list[float]]:
     return points[kept].round(4).tolist()
 
 
-def _outcomes(judged: DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _outcomes(scored: DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each pattern of `_counts` that one message's rows have, and how many messages have it."""
-    per_message = judged.groupBy("key").agg(F.array(*_counts(*MODELS)).alias("pattern"))
+    per_message = scored.groupBy("key").agg(F.array(*_counts(*MODELS)).alias("pattern"))
     patterns, messages = zip(*sorted(per_message.groupBy("pattern").count().collect()), strict=True)
     return np.array(patterns), np.array(messages)
 

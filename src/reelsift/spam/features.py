@@ -1,4 +1,4 @@
-"""Normalised texts as sparse vectors: the n-grams that each holds, weighted by their rarity."""
+"""Normalised texts as sparse vectors: the n-grams that each holds, weighted by their IDF."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from reelsift.spam.ngrams import BUCKETS, chunks, distinct_buckets
 TYPICAL_NORM = 80  # of a short message; it keeps vectors near length 1
 
 
-def rarities(texts: Sequence[str]) -> np.ndarray:
+def inverse_document_frequencies(texts: Sequence[str]) -> np.ndarray:
     """The smoothed inverse document frequency of every bucket."""
     buckets = np.concatenate([distinct_buckets(chunk)[0] for chunk in chunks(texts)])
-    holders = np.bincount(buckets, minlength=BUCKETS)
-    return (1 + np.log((1 + len(texts)) / (1 + holders))).astype(np.float32)
+    documents = np.bincount(buckets, minlength=BUCKETS)
+    return (1 + np.log((1 + len(texts)) / (1 + documents))).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Vectors:
     values: np.ndarray
 
     @classmethod
-    def of_chunk(cls, chunk: Sequence[str], rarity: np.ndarray) -> Self:
+    def of_chunk(cls, chunk: Sequence[str], idf: np.ndarray) -> Self:
         buckets, sizes = distinct_buckets(chunk)
-        values = rarity.take(buckets)
+        values = idf.take(buckets)
         norms = np.sqrt(_row_sums(values * values, sizes))
         # Dividing by the whole norm would make one odd word in a short note count as much as
         # a page of them. Its root lets evidence add up, without length deciding everything.
@@ -37,8 +37,8 @@ class Vectors:
         return cls(sizes, buckets, values)
 
     @classmethod
-    def of(cls, texts: Sequence[str], rarity: np.ndarray) -> Self:
-        parts = [cls.of_chunk(chunk, rarity) for chunk in chunks(texts)]
+    def of(cls, texts: Sequence[str], idf: np.ndarray) -> Self:
+        parts = [cls.of_chunk(chunk, idf) for chunk in chunks(texts)]
         return cls(
             np.concatenate([part.sizes for part in parts]),
             np.concatenate([part.buckets for part in parts]),

@@ -21,7 +21,7 @@ FILE = "filter.npz"
 
 @dataclass(frozen=True)
 class Filter:
-    rarity: np.ndarray  # of each bucket
+    idf: np.ndarray  # the inverse document frequency of each bucket
     weights: np.ndarray  # in log-odds of spam: one for each bucket, and the bias last
     threshold: float  # a message whose probability is above this is spam
 
@@ -39,13 +39,14 @@ class Filter:
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with replacing(folder / FILE) as aside:
-            np.savez_compressed(aside, **vars(self))
+            # Release format 1 calls the IDF `rarity`.
+            np.savez_compressed(
+                aside, rarity=self.idf, weights=self.weights, threshold=self.threshold
+            )
 
     def log_odds(self, texts: Sequence[str]) -> np.ndarray:
         """Score texts that are already normalised."""
-        scores = [
-            Vectors.of_chunk(part, self.rarity).scores(self.weights) for part in chunks(texts)
-        ]
+        scores = [Vectors.of_chunk(part, self.idf).scores(self.weights) for part in chunks(texts)]
         return np.concatenate([np.empty(0), *scores])
 
     def blocks(self, log_odds: np.ndarray) -> np.ndarray:
@@ -62,9 +63,7 @@ class Filter:
         ]
         if explain:
             for verdict in verdicts:
-                verdict["fragments"] = heaviest_fragments(
-                    verdict["text"], self.rarity, self.weights
-                )
+                verdict["fragments"] = heaviest_fragments(verdict["text"], self.idf, self.weights)
         return verdicts
 
 

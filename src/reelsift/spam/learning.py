@@ -1,4 +1,4 @@
-"""What one Spark task does: learn a calibrated model from blocks of messages, one at a time."""
+"""What one Spark task does: fit a calibrated linear SVM to its shard, a block at a time."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,10 +20,10 @@ class Block:
 
     vectors: Vectors
     spam: np.ndarray
-    importance: np.ndarray
+    sample_weight: np.ndarray
 
     def fit(self, cost: float | np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
-        return svm.fit(self.vectors, self.spam, cost * self.importance, start, seed)
+        return svm.fit(self.vectors, self.spam, cost * self.sample_weight, start, seed)
 
     def out_of_fold(self, cost: float, start: np.ndarray, seed: int) -> np.ndarray:
         """Each message's score from a model fitted without it. Folds share out each class."""
@@ -36,12 +36,12 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class ShardModel:
     weights: np.ndarray  # in log-odds
     ham_log_odds: np.ndarray  # of the last block's ham, out of fold
 
 
-def learn(blocks: Iterable[Block], seed: int) -> Lesson:
+def learn(blocks: Iterable[Block], seed: int) -> ShardModel:
     """Fit each block on top of those before it.
 
     The first block chooses the cost and the last calibrates. Small data is a single block,
@@ -57,7 +57,7 @@ def learn(blocks: Iterable[Block], seed: int) -> Lesson:
         scores = block.out_of_fold(cost, weights, seed)
     calibration = Calibration.fit(scores, block.spam)
     weights = calibration.fold_into(block.fit(cost, weights, seed))
-    return Lesson(weights, calibration.log_odds(scores[~block.spam]))
+    return ShardModel(weights, calibration.log_odds(scores[~block.spam]))
 
 
 def _choose_cost(block: Block, start: np.ndarray, seed: int) -> tuple[float, np.ndarray]:

@@ -20,15 +20,15 @@ def train(messages: DataFrame) -> PipelineModel:
     return Pipeline(stages=stages).fit(with_inputs(messages))
 
 
-def judge(model: PipelineModel, messages: DataFrame) -> DataFrame:
+def predict(model: PipelineModel, messages: DataFrame) -> DataFrame:
     """Add `baseline`, a struct of `log_odds` and `blocked`."""
     log_likelihoods = vector_to_array(F.col("rawPrediction"))
-    judgement = F.struct(
+    prediction = F.struct(
         (log_likelihoods[1] - log_likelihoods[0]).alias("log_odds"),
         (F.col("prediction") == 1).alias("blocked"),
     )
     scored = model.transform(with_inputs(messages))
-    return scored.select(*messages.columns, judgement.alias("baseline"))
+    return scored.select(*messages.columns, prediction.alias("baseline"))
 
 
 def with_inputs(messages: DataFrame) -> DataFrame:

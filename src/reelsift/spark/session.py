@@ -10,7 +10,7 @@ from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from reelsift.errors import UsageError
-from reelsift.spark import MASTER_VARIABLE, THIS_MACHINE, java
+from reelsift.spark import MASTER_VARIABLE, THIS_MACHINE, java, shared_session
 from reelsift.spark.sizing import Size
 from reelsift.workspace import Workspace
 
@@ -42,9 +42,9 @@ def session() -> SparkSession:
     return SparkSession.builder.config(map=configuration(master)).getOrCreate()
 
 
-def cores() -> int:
+def cores(spark: SparkSession) -> int:
     """How many tasks can run at once. Spark Connect hides the context that knows."""
-    return int(session().conf.get(PARTITIONS))  # type: ignore[arg-type]
+    return int(spark.conf.get(PARTITIONS))  # type: ignore[arg-type]
 
 
 def environment(master: str) -> dict[str, str]:
@@ -76,6 +76,7 @@ def _connected(address: str) -> SparkSession:
     """The server is already running, so only the settings of its SQL session are ours to choose."""
     chosen = {name: value for name, value in _chosen().items() if ".sql." in name}
     spark = SparkSession.builder.remote(address).config(map=SQL | chosen).getOrCreate()
+    shared_session.keep_models_at_exit(spark)
     if PARTITIONS not in chosen and spark.conf.get(PARTITIONS) == "200":  # Spark's own default
         spark.conf.set(PARTITIONS, joblib.cpu_count())
     return spark

@@ -1,1 +1,1 @@
-"""One function per task: read from the run folder, call the logic, write back."""
+"""One function a task: typed results in, one typed result out. `lifecycle` calls them."""

@@ -1,101 +1,102 @@
-"""Hold a table to a suite: note every check, and stop the run or set bad rows aside."""
+"""Hold a table to a suite, and end the run or quarantine the rows that break it."""
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 
 from reelsift import exports
-from reelsift.errors import InvalidDataError
+from reelsift.results import Check, Ending
 from reelsift.runs import Run
-from reelsift.settings.pipelines import Settings
 from reelsift.steps import tables
 from reelsift.validation import data_docs, offenders
 from reelsift.validation.offenders import Shown
-from reelsift.validation.suites import Check, validate
+from reelsift.validation.suites import Outcome, validate
 
 
-def check(
-    run: Run, suite: str, table: DataFrame, *, parameters: Mapping[str, Any] = {}, show: Shown = ()
-) -> None:
-    """Stop the run unless every rule holds. Examples reveal only the columns in `show`."""
-    _, noted = _run_suite(run, suite, table, parameters, show)
-    if not all(each["passed"] for each in noted):
-        raise InvalidDataError(_explain(noted))
+@dataclass(frozen=True, kw_only=True)
+class Validated(tables.Rows):
+    """The rows that may be learnt from. Their figures are empty if a check failed."""
+
+    set_aside: int = 0
+    data: dict[str, Any] = field(default_factory=dict)
+    description: dict[str, Any] = field(default_factory=dict)
 
 
-def sift(
-    run: Run,
-    suite: str,
-    cast: DataFrame,
-    *,
-    view: Callable[[DataFrame], DataFrame] = lambda rows: rows,
-    parameters: Mapping[str, Any] = {},
-    show: Shown = (),
-) -> None:
-    """`check` the cast rows, but within `max_bad_share` set those at fault aside, and list them.
+@dataclass(frozen=True)
+class Suite:
+    run: Run
+    name: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    show: Shown = ()  # the only columns that examples reveal
+    view: Callable[[DataFrame], DataFrame] = lambda rows: rows  # what the rules see of a table
 
-    The suite sees only the `view` of them.
-    """
-    run.note(set_aside=0)
-    checks, noted = _run_suite(run, suite, view(cast), parameters, show)
-    if all(each.passed for each in checks):
-        return
-    at_fault = [(each.rule, each.offenders) for each in checks if each.offenders is not None]
-    if not at_fault:
-        raise InvalidDataError(_explain(noted))
+    def check(self, spark: SparkSession, table: Path) -> tables.Rows:
+        """Pass the table on, or end the run unless every rule holds."""
+        _, checks = self._apply(tables.read(spark, table))
+        return tables.Rows(table, checks={self.name: checks}, ending=refusal(checks))
 
-    rejected = tables.write(run, "rejected", offenders.listed(at_fault, show))
-    bad, rows = rejected.count(), cast.count()
-    if bad == rows:
-        raise InvalidDataError(_explain(noted))
-    if bad / rows > run.settings(Settings).max_bad_share:
-        raise InvalidDataError(f"{_explain(noted)} {_way_out(bad, rows)}")
-    exports.export(tables.stream(run, "rejected"), str(run.rejected))
+    def quarantine(self, spark: SparkSession, table: Path, max_bad_share: float) -> Validated:
+        """As `check`, but within `max_bad_share` set the rows at fault aside, and list them."""
+        run, rows = self.run, tables.read(spark, table)
+        outcomes, checks = self._apply(rows)
+        ending = refusal(checks)
+        whole = Validated(table, checks={self.name: checks}, ending=ending)
+        at_fault = [(each.check.rule, each.rows) for each in outcomes if each.rows is not None]
+        if not (ending and at_fault):
+            return whole
 
-    # What is left must pass too: it may now be too little, or hold one class only.
-    kept = tables.write(run, "sifted", offenders.without(cast, rejected))
-    check(run, suite, view(kept), parameters=parameters, show=show)
-    forgiven = [
-        after if each.offenders is None else before | {"passed": True, "set_aside": each.at_fault}
-        for each, before, after in zip(checks, noted, run.facts["checks"][suite], strict=True)
-    ]
-    run.note(checks={suite: forgiven}, set_aside=bad)
+        listed = tables.write(offenders.listed(at_fault, self.show), run.data / "rejected.parquet")
+        rejected = tables.read(spark, listed)
+        bad, total = rejected.count(), rows.count()
+        if bad == total:
+            return whole
+        if bad / total > max_bad_share:
+            message = f"{ending.message} {_way_out(bad, total)}"
+            return replace(whole, ending=replace(ending, message=message))
+        exports.export(tables.stream(listed), str(run.rejected))
 
+        # What is left must pass too: it may now be too little, or hold one class only.
+        kept = tables.write(offenders.without(rows, rejected), run.data / "kept.parquet")
+        rest = self.check(spark, kept)
+        if rest.ending:
+            return Validated(**vars(rest))
+        forgiven = [
+            after if each.rows is None else replace(before, passed=True, set_aside=each.at_fault)
+            for each, before, after in zip(outcomes, checks, rest.checks[self.name], strict=True)
+        ]
+        warning = f"Rows set aside: {bad:,}, listed in {run.rejected}."
+        return Validated(kept, set_aside=bad, checks={self.name: forgiven}, warnings=[warning])
 
-def accepted(run: Run) -> DataFrame:
-    """The cast rows, less those that `sift` set aside."""
-    return tables.read(run, "sifted" if run.facts["set_aside"] else "cast")
+    def _apply(self, table: DataFrame) -> tuple[list[Outcome], list[Check]]:
+        path = self.run.workspace.suite(self.name)
+        validation = validate(self.view(table), path, self.parameters)
+        data_docs.add(validation.result, self.run.data_docs)
+        return validation.outcomes, [
+            each.check
+            if each.rows is None
+            else replace(each.check, examples=offenders.examples(each.rows, self.show))
+            for each in validation.outcomes
+        ]
 
-
-def _run_suite(
-    run: Run, suite: str, table: DataFrame, parameters: Mapping[str, Any], show: Shown
-) -> tuple[list[Check], list[dict]]:
-    validation = validate(table, run.workspace.suite(suite), parameters)
-    data_docs.add(validation.result, run.data_docs)
-    noted = [
-        {
-            "rule": each.rule,
-            "passed": each.passed,
-            "expected": each.expected,
-            "found": each.found,
-            "remedy": each.remedy,
-            "examples": [] if each.offenders is None else offenders.examples(each.offenders, show),
-            "set_aside": 0,
-        }
-        for each in validation.checks
-    ]
-    run.note(checks={suite: noted})
-    return validation.checks, noted
+    def checks_of(self, table: DataFrame) -> list[Check]:
+        """For a table that is not stored."""
+        return self._apply(table)[1]
 
 
-def _explain(noted: list[dict]) -> str:
-    first, *others = [each for each in noted if not each["passed"]]
-    example = f", first at {offenders.phrase(first['examples'][0])}" if first["examples"] else ""
+def refusal(checks: list[Check], status: str = "invalid") -> Ending | None:
+    """The end of the run, in the words of the first check that failed, if one did."""
+    failed = [check for check in checks if not check.passed]
+    if not failed:
+        return None
+    first, *others = failed
+    example = f", first at {offenders.phrase(first.examples[0])}" if first.examples else ""
     more = f"The report lists {len(others)} more that failed." if others else ""
-    sentences = [f"The check “{first['rule']}” failed: found {first['found']}{example}."]
-    return " ".join(filter(None, [*sentences, more, first["remedy"]]))
+    sentences = [f"The check “{first.rule}” failed: found {first.found}{example}."]
+    return Ending(status, " ".join(filter(None, [*sentences, more, first.remedy])))
 
 
 def _way_out(bad: int, rows: int) -> str:

@@ -2,6 +2,8 @@
 
 import shutil
 import time
+from contextlib import suppress
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -9,40 +11,64 @@ from reelsift.files import write_json, write_text
 from reelsift.pipelines import PIPELINES
 from reelsift.releases.store import Store
 from reelsift.reports import page
-from reelsift.runs import Run, now
+from reelsift.results import Ending
+from reelsift.runs import Run, TaskRecord, now
 from reelsift.workspace import Workspace
 
 KEEP_RUNS = 200
+SUMMARY = "summary.json"
+LAST_GASP = 120  # seconds: Airflow takes a few to kill a task that was marked as failed
 
 
-def finish(run: Run) -> None:
-    """Settle the verdict, shed the data, and leave a report and a summary."""
-    began, facts = time.perf_counter(), run.facts
+class Verdict(NamedTuple):
+    ending: Ending
+    failed_task: str | None = None
+
+
+def finish(run: Run, *, stopped: bool = False) -> Ending:
+    """Settle how the run ended, delete its data, and leave a report and a summary."""
+    started, began = time.time(), time.perf_counter()
     shutil.rmtree(run.data, ignore_errors=True)
-    cut_short = [name for name, underway in facts.get("underway", {}).items() if underway]
-    store = Store(run.workspace.releases(run.pipeline.name))
-    went_live = bool(facts.get("release")) and facts["release"] == store.pointer().release
-    if (cut_short and not went_live) or not facts.get("status"):
-        task = next(iter(cut_short), None)
-        run.note(
-            status="failed",
-            failed_task=task,
-            message=f"The run was stopped{f' during {task}' if task else ''}: it was interrupted, "
-            "or killed for want of memory. The live release is as it was; run it again.",
-        )
-    if facts.get("release") not in store.ids():
-        run.note(release=None)
-    run.note(finished=facts.get("finished") or now())
+    ending = run.record.ending
+    if not ending:
+        ending, failed_task = verdict(run, stopped=stopped)
+        release = run.latest("release") or run.release_id
+        kept = release if release in _store(run).ids() else None
+        run.update(ending=ending, failed_task=failed_task, release=kept)
+    run.update(finished=run.record.finished or now())
     if _all_finished(run.workspace):
         shutil.rmtree(run.workspace.checkpoints, ignore_errors=True)
     write_text(run.report, page.render(run))
-    run.note(seconds={"report": round(time.perf_counter() - began, 2)})
-    write_json(run.folder / "summary.json", run.summary())
+    run.store("report", TaskRecord(started, round(time.perf_counter() - began, 2)))
+    write_json(run.folder / SUMMARY, run.summary())
+    return ending
 
 
-def _all_finished(workspace: Workspace) -> bool:
-    runs = (run for pipeline in PIPELINES.values() for run in Run.recent(workspace, pipeline))
-    return all(run.facts.get("finished") for run in runs)
+def verdict(run: Run, *, stopped: bool = False) -> Verdict:
+    """How a run ended, told from its tasks' records. It was `stopped` if a person ended it."""
+    tasks, pointer = run.tasks, _store(run).pointer()
+    endings = {name: task.ending for name, task in tasks.items() if task.ending}
+    for ending in endings.values():
+        if ending.is_success:
+            return Verdict(ending)
+    if run.release_id in (pointer.release, *pointer.before):  # killed just after going live
+        return Verdict(Ending("published", f"Release {run.release_id} is live."))
+    if endings and not stopped:
+        # What one task says of the data matters more than another's crash beside it.
+        task = min(endings, key=lambda name: endings[name].status == "failed")
+        return Verdict(endings[task], task)
+    cut_short = next((name for name, task in tasks.items() if task.result is None), None)
+    during = f" during {cut_short}" if cut_short else ""
+    cause = " by hand" if stopped else ": it was interrupted, or killed for want of memory"
+    message = f"The run was stopped{during}{cause}. The live release is as it was; run it again."
+    return Verdict(Ending("failed", message), cut_short)
+
+
+def wait_for_tasks(run: Run) -> None:
+    """A task that Airflow has given up on works on, and writes, until it is killed."""
+    for lock in run.task_records.glob(".*.lock"):
+        with suppress(Timeout), FileLock(lock, timeout=LAST_GASP):
+            pass
 
 
 def attending(run: Run) -> FileLock:
@@ -52,14 +78,21 @@ def attending(run: Run) -> FileLock:
 
 def tidy(run: Run) -> None:
     """Close the runs whose command was killed, and drop the oldest run folders."""
-    runs = Run.recent(run.workspace, run.pipeline)
-    for other in runs:
-        if other.facts.get("attended") and not other.facts.get("finished") and other != run:
-            try:
-                with attending(other).acquire(blocking=False):
-                    finish(other)
-            except Timeout:
-                continue
-    for old in runs[KEEP_RUNS:]:
-        if old.facts.get("finished"):
-            shutil.rmtree(old.folder, ignore_errors=True)
+    others = [other for other in Run.recent(run.workspace, run.pipeline) if other != run]
+    for place, other in enumerate(others, start=2):
+        record = other.record
+        if record.finished:
+            # A stopped run's last Spark job may have written to its data after it was closed.
+            shutil.rmtree(other.folder if place > KEEP_RUNS else other.data, ignore_errors=True)
+        elif record.attended:
+            with suppress(Timeout), attending(other).acquire(blocking=False):
+                finish(other)
+
+
+def _store(run: Run) -> Store:
+    return Store(run.workspace.releases(run.pipeline.name))
+
+
+def _all_finished(workspace: Workspace) -> bool:
+    runs = (run for pipeline in PIPELINES.values() for run in Run.recent(workspace, pipeline))
+    return all(run.record.finished for run in runs)

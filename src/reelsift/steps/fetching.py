@@ -1,34 +1,68 @@
-"""Settle a run's settings, take its own copy of the source, and unzip it."""
+"""Resolve a run's settings, take its own copy of the source, and unzip it."""
 
 import hashlib
 import json
 import shutil
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
+from reelsift.releases.release import Release
 from reelsift.releases.store import Store
+from reelsift.results import Ending, Result
 from reelsift.runs import Run, now
 from reelsift.settings import deployment
 from reelsift.settings.pipelines import Settings
 from reelsift.sources.fetch import archive, catalogue
 from reelsift.sources.fetch import download as downloading
-from reelsift.steps import closing, freshness
-from reelsift.steps.lifecycle import EndedEarly, progress
+from reelsift.steps import freshness
+from reelsift.steps.lifecycle import progress
 
 # These say where the data is and what to do with the result. They shape no model.
 NOT_IN_FINGERPRINT = {"source", "sha256", "publish", "force", "max_data_age"}
 
 
-def download(run: Run, own_settings: Mapping[str, Any]) -> None:
-    closing.tidy(run)
-    settings = deployment.resolve(run.workspace, run.pipeline, own_settings)
-    # Only this step sees the source in full: a URL's query may be a secret.
-    shown = settings.model_dump(mode="json") | {"source": downloading.shown(settings.source)}
-    run.note(settings=shown, chosen=sorted(settings.model_fields_set))
-    if edition := catalogue.editions(run.pipeline.name).get(settings.source):
-        run.assume(edition.settings)
+@dataclass(frozen=True)
+class Source:
+    label: str
+    kind: str
+    sha256: str
+    size: int
+    first_seen: str  # when a run first met these bytes
 
+
+@dataclass(frozen=True)
+class Downloaded(Result):
+    path: Path
+    source: Source
+    settings: dict[str, Any]  # safe to show
+    chosen: list[str]  # the settings that a person gave, which no source overrules
+    fingerprint: str  # of all that shapes the model
+
+    def settings_with(self, implied: Mapping[str, Any]) -> dict[str, Any]:
+        """Take what the source implies, such as its rating range, where nobody chose otherwise."""
+        return self.settings | {name: implied[name] for name in implied.keys() - self.chosen}
+
+
+@dataclass(frozen=True)
+class Unchanged(Downloaded):
+    """The live release was made from the same, so its figures stand for this run's."""
+
+    release: str
+    data: dict[str, Any]
+    description: dict[str, Any]
+    metrics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Unzipped(Result):
+    path: Path
+
+
+def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
+    settings = deployment.resolve(run.workspace, run.pipeline, own_settings)
     shutil.rmtree(run.data, ignore_errors=True)
     fetched = downloading.fetch(
         settings.source,
@@ -38,47 +72,63 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> None:
         sha256=settings.sha256,
         progress=_every_tenth(),
     )
-    run.note(
-        source={name: getattr(fetched, name) for name in ("label", "kind", "sha256", "size")},
-        downloaded=now(),
-        sample=fetched.kind == "sample",
-        fetched=str(fetched.path.relative_to(run.data)),
-    )
-    run.note(fingerprint=_fingerprint(run))
-    _end_if_unchanged(run, settings)
-
-
-def unzip(run: Run) -> None:
-    unpacked = archive.unpack(run.data / run.facts["fetched"], run.data)
-    run.note(unpacked=str(unpacked.relative_to(run.data)))
-
-
-def _end_if_unchanged(run: Run, settings: Settings) -> None:
     live = Store(run.workspace.releases(run.pipeline.name)).sound_live()
-    freshness.check_source(run, live)
-    if not live or settings.force or run.facts.get("stop_after"):
-        return
-    if live.manifest["fingerprint"] == run.facts["fingerprint"]:
-        run.note(
-            release=live.id, **{k: live.manifest[k] for k in ("data", "description", "metrics")}
-        )
-        raise EndedEarly(
-            "unchanged",
-            f"Source, settings, suites and version are those of the live release {live.id}. "
-            "Set force=true to train anyway.",
-        )
+    if live and live.manifest["source"]["sha256"] != fetched.sha256:
+        live = None  # only a release of the same bytes says anything of this source
+    first_seen = live.manifest["source"]["first_seen"] if live else now()
+    source = Source(fetched.label, fetched.kind, fetched.sha256, fetched.size, first_seen)
+    shown = _shown(settings, run)
+    downloaded = Downloaded(
+        fetched.path,
+        source,
+        shown,
+        sorted(settings.model_fields_set),
+        _fingerprint(run, source, shown),
+    )
+    if not live:
+        return downloaded
+    if stale := freshness.of_source(live, settings):
+        return replace(downloaded, ending=stale)
+    if settings.force or run.record.stop_after:
+        return downloaded
+    is_unchanged = live.manifest["fingerprint"] == downloaded.fingerprint
+    return _unchanged(downloaded, live) if is_unchanged else downloaded
 
 
-def _fingerprint(run: Run) -> str:
-    facts = run.facts
+def unzip(run: Run, downloaded: Downloaded) -> Unzipped:
+    return Unzipped(archive.unpack(downloaded.path, run.data))
+
+
+def _shown(settings: Settings, run: Run) -> dict[str, Any]:
+    """Only `download` sees the source in full: a URL's query may be a secret."""
+    shown = settings.model_dump(mode="json") | {"source": downloading.shown(settings.source)}
+    if edition := catalogue.editions(run.pipeline.name).get(settings.source):
+        unchosen = edition.settings.keys() - settings.model_fields_set
+        shown |= {name: edition.settings[name] for name in unchosen}
+    return shown
+
+
+def _unchanged(downloaded: Downloaded, live: Release) -> Unchanged:
+    ending = Ending(
+        "unchanged",
+        f"Source, settings, suites and version are those of the live release {live.id}. "
+        "Set force=true to train anyway.",
+    )
+    manifest = live.manifest
+    return Unchanged(
+        **vars(replace(downloaded, ending=ending, warnings=manifest.get("warnings", []))),
+        release=live.id,
+        data=manifest["data"],
+        description=manifest["description"],
+        metrics=manifest["metrics"],
+    )
+
+
+def _fingerprint(run: Run, source: Source, settings: dict[str, Any]) -> str:
     ingredients = [
-        facts["source"]["sha256"],
-        facts["sample"],
-        {
-            name: value
-            for name, value in facts["settings"].items()
-            if name not in NOT_IN_FINGERPRINT
-        },
+        source.sha256,
+        source.kind == "sample",
+        {name: settings[name] for name in settings.keys() - NOT_IN_FINGERPRINT},
         [run.workspace.suite(name).read_bytes().hex() for name in run.pipeline.suites],
         version("reelsift"),
     ]

@@ -1,20 +1,37 @@
 """Let a model through only if no baseline beats it."""
 
-from reelsift.errors import RefusedError
-from reelsift.gate import Comparison
-from reelsift.runs import Run
+from dataclasses import dataclass
+
+from reelsift.gate import Comparison, Verdict
+from reelsift.results import Ending, Result
 
 
-def gate(run: Run) -> None:
-    comparisons = [Comparison(**noted) for noted in run.facts["comparisons"]]
-    run.note(
-        gate=[
-            {"passed": each.passed, "verdict": each.verdict, "sentence": each.sentence}
-            for each in comparisons
-        ]
-    )
-    if failed := [each.sentence for each in comparisons if not each.passed]:
-        raise RefusedError(
+@dataclass(frozen=True)
+class Evaluated(Result):
+    metrics: dict[str, int | float | None]  # on the test rows
+    comparisons: list[Comparison]
+
+
+@dataclass(frozen=True)
+class Finding:
+    passed: bool
+    verdict: Verdict
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Gated(Result):
+    findings: list[Finding]
+
+
+def gate(evaluated: Evaluated) -> Gated:
+    findings = [Finding(each.passed, each.verdict, each.sentence) for each in evaluated.comparisons]
+    if failed := [each.sentence for each in findings if not each.passed]:
+        message = (
             f"The gate refused the model. {' '.join(failed)} "
             "Check that the right columns were read, and any model settings that you changed."
         )
+        return Gated(findings, ending=Ending("refused", message))
+    return Gated(
+        findings, warnings=[each.sentence for each in findings if each.verdict == "too few"]
+    )

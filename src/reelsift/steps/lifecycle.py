@@ -1,54 +1,64 @@
-"""What goes on around a step: timing it, recording how it ends, and redoing it when cleared."""
+"""Call a step with what its signature asks for, and store its result or how it failed."""
 
 import logging
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from typing import Any, get_type_hints
 
 from filelock import FileLock
 
 from reelsift.errors import DISK_FULL, ReelsiftError, means_disk_full
-from reelsift.runs import Run
+from reelsift.results import Ending, Result
+from reelsift.runs import Run, TaskRecord, as_json
 
-Step = Callable[[Run], None]
-
-RELEASED = ("published", "held", "refused")
+Step = Callable[..., Result]
 progress = logging.getLogger("reelsift.progress")
 
 
-class EndedEarly(Exception):
-    """The run is over, and nothing is wrong."""
+def perform(run: Run, step: Step, reads: Sequence[str] = (), **given: Any) -> Ending | None:
+    """Do the task named like the step. Returns how the run ends, if it ends here.
 
-    def __init__(self, status: str, message: str) -> None:
-        super().__init__(message)
-        self.status = status
+    The parameters `run`, `spark` and `settings` are filled by name. The others take the results
+    of the tasks in `reads`, in order.
+    """
+    task, started, began = step.__name__, time.time(), time.perf_counter()
+    stored, ending = None, None
+    with FileLock(run.task_records / f".{task}.lock"):  # tells a slow task from a dead one
+        run.store(task, TaskRecord(started))
+        try:
+            result = step(**_arguments(run, step, reads, given))
+            stored, ending = as_json(result), result.ending
+            if not ending and run.record.stop_after == task:
+                ending = Ending("valid", "The data passes every check.")
+            return ending
+        except BaseException as error:  # Airflow's timeout is no Exception
+            ending = Ending.of(explained := _explain(run, task, error))
+            if means_disk_full(error):
+                raise explained from error
+            raise
+        finally:
+            seconds = round(time.perf_counter() - began, 2)
+            run.store(task, TaskRecord(started, seconds, ending, stored))
+            mark = "✗" if ending and not ending.is_success else "✓"
+            progress.info("  %s %-26s %6.1f s", mark, task, seconds)
 
 
-def perform(run: Run, name: str, step: Step) -> None:
-    """Do one step, and note how long it took and, if it ended the run, why."""
-    if run.facts.get("failed_task") == name:  # a retry
-        run.note(status=None, message=None, failed_task=None)
-    run.note(underway={name: True})
-    began, mark = time.perf_counter(), "✗"
-    try:
-        step(run)
-        if run.facts.get("stop_after") == name:
-            raise EndedEarly("valid", "The data passes every check.")
-        mark = "✓"
-    except EndedEarly as end:
-        mark = "✓"
-        run.note(status=end.status, message=str(end))
-        raise
-    except BaseException as error:  # Airflow's timeout is no Exception
-        explained = _explain(run, name, error)
-        run.note(status=explained.status, message=str(explained), failed_task=name)
-        if means_disk_full(error):
-            raise explained from error
-        raise
-    finally:
-        seconds = round(time.perf_counter() - began, 2)
-        run.note(underway={name: False}, seconds={name: seconds})
-        progress.info("  %s %-26s %6.1f s", mark, name, seconds)
+def _arguments(run: Run, step: Step, reads: Sequence[str], given: dict[str, Any]) -> dict[str, Any]:
+    wanted = get_type_hints(step)
+    arguments = dict(given)
+    if "run" in wanted:
+        arguments["run"] = run
+    if "settings" in wanted:  # as `download` resolved them, until `load` adds what the files imply
+        arguments["settings"] = wanted["settings"].parse(run.latest("settings"))
+    if "spark" in wanted:
+        from reelsift.spark.session import session
+
+        arguments["spark"] = session()
+    inputs = [name for name in wanted if name not in {*arguments, "return"}]
+    for name, task in zip(inputs, reads, strict=True):
+        arguments[name] = run.result(task, wanted[name])
+    return arguments
 
 
 def _explain(run: Run, task: str, error: BaseException) -> ReelsiftError:
@@ -62,26 +72,3 @@ def _explain(run: Run, task: str, error: BaseException) -> ReelsiftError:
         f"The task {task} stopped with {type(error).__name__}{cause and f': {cause}'}. "
         "Its log has the details, and it is safe to run again."
     )
-
-
-def concluded(run: Run) -> bool:
-    """Whether the run is over and has made its release, so that clearing it redoes nothing."""
-    facts = run.facts
-    return bool(facts.get("finished") and facts.get("release")) and facts["status"] in RELEASED
-
-
-def repeat_verdict(run: Run, name: str) -> None:
-    progress.info("This run has made its release. Trigger a new run to train again.")
-    if run.facts.get("failed_task") == name:
-        raise ReelsiftError(run.facts["message"])
-    if name == "publish":  # were it to succeed, Airflow would announce a new release
-        raise EndedEarly(run.facts["status"], run.facts["message"])
-
-
-def reopen(run: Run, earlier: Iterable[tuple[str, Step]]) -> None:
-    """Ready a finished run for a task that was cleared, by redoing the steps before it."""
-    with FileLock(run.folder / ".reopen.lock"):
-        if run.facts.get("finished"):
-            run.forget(keep=("run_id", "started", "scheduled"))
-            for name, step in earlier:
-                perform(run, name, step)

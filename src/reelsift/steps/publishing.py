@@ -1,131 +1,153 @@
 """Seal a run's draft as a release, and make it live unless something speaks against that."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-from datetime import datetime
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
 from reelsift import drift
-from reelsift.errors import RefusedError
 from reelsift.files import write_text
 from reelsift.releases.release import Release, seal
 from reelsift.releases.store import Store
 from reelsift.reports import page
-from reelsift.runs import Run, now
+from reelsift.results import Ending, Result
+from reelsift.runs import Run, as_json, now
 from reelsift.settings.pipelines import Settings
-from reelsift.steps.lifecycle import EndedEarly, Step
+from reelsift.steps.checks import Validated
+from reelsift.steps.fetching import Downloaded
+from reelsift.steps.gating import Evaluated
 
 LIBRARIES = ("reelsift", "apache-airflow", "great-expectations", "pyspark", "numba", "numpy")
-RECORDED = ("started", "source", "fingerprint", "settings", "data", "description", "metrics")
-
-Arrivals = Callable[[Release], drift.Histogram]
 
 
-def publish(run: Run, arrivals: Arrivals, verify: Step) -> None:
-    """`arrivals` counts, by rating or label, the rows that a release was not trained on.
+@dataclass(frozen=True)
+class Arrivals:
+    """The rows that a release was not trained on."""
 
-    A retry picks up wherever the last try stopped, so a run makes one release at most.
-    """
-    store = Store(run.workspace.releases(run.pipeline.name))
-    release = release_id(run)
+    histogram: drift.Histogram  # by rating or label
+    scores: dict[str, Any] | None = None  # how the release fared on them
+
+
+@dataclass(frozen=True)
+class Published(Result):
+    release: str
+    not_compared: str | None = None  # why not, if it was not compared with a live release
+    findings: list[drift.Finding] = field(default_factory=list)
+    since_live: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The run's draft, with the results that its manifest records."""
+
+    run: Run
+    settings: Settings
+    downloaded: Downloaded
+    validated: Validated
+    evaluated: Evaluated
+
+
+def publish(
+    candidate: Candidate, arrivals: Callable[[Release], Arrivals], verify: Callable[[], None]
+) -> Published:
+    """A retry picks up wherever the last try stopped, so a run makes one release at most."""
+    run = candidate.run
+    store, release = Store(run.workspace.releases(run.pipeline.name)), run.release_id
     if release not in store.ids():
-        verify(run)
-    with _compared_and_locked(run, store, arrivals):
-        status, message = _verdict(run, store, release)
-        run.note(status=status, message=message, release=release)
-        if release not in store.ids():
-            write_text(run.draft / "report.html", page.render(run, alone=True))
-            seal(run.draft, _manifest(run, held=None if status == "published" else message))
-            store.add(run.draft, release)
-        if status == "published":
-            store.promote(release)
-        store.prune()
-    if status == "refused":
-        raise RefusedError(message)
-    if status == "held":
-        raise EndedEarly(status, message)
-
-
-def release_id(run: Run) -> str:
-    """Ids sort as their runs began. The mark goes wherever the id does, into exports too."""
-    mark = "-simulated" if run.facts["sample"] else ""
-    began = datetime.fromisoformat(run.facts["started"])
-    return f"{began:%Y%m%d-%H%M%S}-{began.microsecond // 1000:03}{run.name[-3:]}{mark}"
-
-
-@contextmanager
-def _compared_and_locked(run: Run, store: Store, arrivals: Arrivals) -> Iterator[None]:
-    """Comparing is too slow to keep a rollback waiting, so do it again if the pointer moved."""
+        verify()
+    # Comparing is too slow to keep a rollback waiting, so do it again if the pointer moved.
     while True:
         live = store.pointer().release
-        if live != release_id(run):
-            run.note(drift=_compare(run, store.sound_live(), arrivals))
+        compared = Published(release)
+        if live != release:
+            compared = _compare(candidate, store.sound_live(), arrivals)
         with store.lock:
             if store.pointer().release == live:
-                yield
-                return
+                return _release(candidate, store, compared)
 
 
-def _compare(run: Run, live: Release | None, arrivals: Arrivals) -> dict[str, Any]:
-    def skipped(because: str) -> dict[str, Any]:
-        return {"skipped": f"Not compared with a live release, as {because}.", "findings": []}
+def _release(candidate: Candidate, store: Store, compared: Published) -> Published:
+    run, release = candidate.run, compared.release
+    ending = _verdict(candidate, store, compared)
+    published = replace(compared, ending=ending)
+    goes_live = ending.status == "published"
+    if release not in store.ids():
+        record = replace(run.record, ending=ending, release=release)
+        write_text(run.draft / "report.html", page.for_release(run, record, as_json(published)))
+        seal(run.draft, _manifest(candidate, held=None if goes_live else ending.message))
+        store.add(run.draft, release)
+    if goes_live:
+        store.promote(release)
+    store.prune()
+    return published
 
-    facts = run.facts
+
+def _compare(
+    candidate: Candidate, live: Release | None, arrivals: Callable[[Release], Arrivals]
+) -> Published:
+    run, release = candidate.run, candidate.run.release_id
+
+    def skipped(because: str) -> Published:
+        return Published(release, f"Not compared with a live release, as {because}.")
+
     if not live:
         return skipped("there is none to read")
-    if facts["sample"] or live.sample:
+    if run.is_sample or live.sample:
         return skipped("one of the two comes from the sample")
-    if facts["source"]["kind"] == "catalogue":
+    if candidate.downloaded.source.kind == "catalogue":
         return skipped("this one comes from a catalogue edition")
+    new = arrivals(live)
     findings = [
-        *drift.losses(facts["data"], live.manifest["data"]),
-        drift.shift(arrivals(live), live.manifest["description"]["histogram"]),
+        *drift.losses(candidate.validated.data, live.manifest["data"]),
+        drift.shift(new.histogram, live.manifest["description"]["histogram"]),
     ]
-    return {"skipped": None, "findings": list(map(asdict, findings))}
+    since_live = new.scores and {"release": live.id, **new.scores}
+    return Published(release, findings=findings, since_live=since_live)
 
 
-def _verdict(run: Run, store: Store, release: str) -> tuple[str, str]:
-    facts = run.facts
-    promote = f"reelsift promote {run.pipeline.name} {release}"
-    alarms = [each["sentence"] for each in facts["drift"]["findings"] if not each["passed"]]
-    if reason := _reason_to_hold(run, store):
+def _verdict(candidate: Candidate, store: Store, compared: Published) -> Ending:
+    release = compared.release
+    promote = f"reelsift promote {store.pipeline} {release}"
+    alarms = [each.sentence for each in compared.findings if not each.passed]
+    if reason := _reason_to_hold(candidate, store):
         held = f"Release {release} is held, as {reason}."
-        return "held", " ".join([held, *alarms, f"To make it live: {promote}"])
+        return Ending("held", " ".join([held, *alarms, f"To make it live: {promote}"]))
     if alarms:
-        return "refused", " ".join([*alarms, f"Check the feed, or accept the change: {promote}"])
-    remarks = [each["sentence"] for each in facts.get("gate", []) if each["verdict"] == "too few"]
-    remarks += facts.get("remarks", [])
-    if set_aside := facts.get("set_aside"):
-        remarks.append(f"Rows set aside: {set_aside:,}, listed in {run.rejected}.")
-    if facts["drift"]["skipped"] and store.pointer().release:
-        remarks.append(facts["drift"]["skipped"])
-    return "published", " ".join([f"Release {release} is live.", *remarks])
+        remedy = f"Check the feed, or accept the change: {promote}"
+        return Ending("refused", " ".join([*alarms, remedy]))
+    remark = compared.not_compared if store.pointer().release else None
+    return Ending("published", " ".join(filter(None, [f"Release {release} is live.", remark])))
 
 
-def _reason_to_hold(run: Run, store: Store) -> str | None:
+def _reason_to_hold(candidate: Candidate, store: Store) -> str | None:
     live = next((entry for entry in store.listing() if entry["live"]), None)
-    if not run.settings(Settings).publish:
+    if not candidate.settings.publish:
         return "publish is off"
     if store.pointer().rolled_back:
         return "there has been a rollback and no promote since"
-    if live and run.facts["sample"] and not live["sample"]:
+    if live and candidate.run.is_sample and not live["sample"]:
         return "it comes from the sample and the live one from real data"
-    if live and live["release"] > release_id(run):
+    if live and live["release"] > candidate.run.release_id:
         return "a run that began later is already live"
     return None
 
 
-def _manifest(run: Run, held: str | None) -> dict[str, Any]:
-    facts = run.facts
+def _manifest(candidate: Candidate, held: str | None) -> dict[str, Any]:
+    run = candidate.run
     return {
         "pipeline": run.pipeline.name,
-        "release": release_id(run),
+        "release": run.release_id,
         "created": now(),
         "run": run.name,
         "held": held,
-        "notice": run.pipeline.sample_notice if facts["sample"] else None,
-        **{name: facts[name] for name in RECORDED},
+        "notice": run.pipeline.sample_notice if run.is_sample else None,
+        "started": run.record.started,
+        "source": asdict(candidate.downloaded.source),
+        "fingerprint": candidate.downloaded.fingerprint,
+        "settings": candidate.settings.model_dump(mode="json"),
+        "data": candidate.validated.data,
+        "description": candidate.validated.description,
+        "metrics": candidate.evaluated.metrics,
+        "warnings": run.warnings,
         "versions": {library: version(library) for library in LIBRARIES},
     }

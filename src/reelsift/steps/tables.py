@@ -1,35 +1,49 @@
-"""The Parquet tables that steps hand to one another, by name, in the run's folder."""
+"""The Parquet tables that steps hand to one another, as paths in their results."""
 
+import re
+import secrets
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.dataset as ds
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from reelsift.runs import Run
-from reelsift.spark.session import session
+from reelsift.results import Result
 
 SMALL = 150_000  # rows
 
 
-def read(run: Run, name: str) -> DataFrame:
-    return read_path(run.data / f"{name}.parquet")
+@dataclass(frozen=True)
+class Rows(Result):
+    table: Path
 
 
-def read_path(path: Path) -> DataFrame:
+def read(spark: SparkSession, path: Path) -> DataFrame:
     files = ds.dataset(path)
+    # Spark Connect caches a plan with its list of files. The option makes each read a new plan.
+    reader = spark.read.option("reelsift.read", secrets.token_hex(8))
     # Told the schema, Spark needs no job to find it; given one partition, it shuffles nothing.
-    table = session().read.schema(from_arrow_schema(files.schema)).parquet(str(path))
+    table = reader.schema(from_arrow_schema(files.schema)).parquet(_not_a_glob(path))
     return table.coalesce(1) if files.count_rows() <= SMALL else table
 
 
-def write(run: Run, name: str, table: DataFrame) -> DataFrame:
-    """Store a table, over any earlier try, and return the stored copy."""
-    table.write.parquet(str(run.data / f"{name}.parquet"), mode="overwrite")
-    return read(run, name)
+def write(table: DataFrame, path: Path) -> Path:
+    """Store a table, over any earlier try."""
+    table.write.parquet(str(path), mode="overwrite")
+    return path
 
 
-def stream(run: Run, name: str) -> pa.RecordBatchReader:
+def stored(table: DataFrame, path: Path) -> DataFrame:
+    """A copy on disk, which is computed once however often it is used."""
+    return read(table.sparkSession, write(table, path))
+
+
+def stream(path: Path) -> pa.RecordBatchReader:
     """A stored table a batch at a time, in order, without Spark."""
-    return ds.dataset(run.data / f"{name}.parquet").scanner().to_reader()
+    return ds.dataset(path).scanner().to_reader()
+
+
+def _not_a_glob(path: Path) -> str:
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", str(path))

@@ -1,4 +1,4 @@
-"""Run a JSON suite on a DataFrame, with one Check for every rule in it."""
+"""Run a JSON suite on a DataFrame, with one outcome for every rule in it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,29 +20,23 @@ from pyspark.sql import DataFrame
 
 from reelsift.errors import ReelsiftError
 from reelsift.files import read_json
-from reelsift.validation import (
-    uniqueness,  # noqa: F401 (it registers itself)
-    wording,
-)
+from reelsift.results import Check
+from reelsift.validation import uniqueness, wording
 
 # Counts only: it keeps users' values out of Data Docs, and spares Spark a job for each rule.
 COUNTS_ONLY: Any = {"result_format": "BASIC", "partial_unexpected_count": 0}
 
 
 @dataclass(frozen=True)
-class Check:
-    rule: str
-    passed: bool
-    expected: str
-    found: str
-    remedy: str
-    at_fault: int  # how many rows break it, if it is a rule that judges rows
-    offenders: DataFrame | None  # those rows
+class Outcome:
+    check: Check
+    at_fault: int  # how many rows break the rule, if it is one that judges rows
+    rows: DataFrame | None  # those rows
 
 
 @dataclass(frozen=True)
 class Validation:
-    checks: list[Check]
+    outcomes: list[Outcome]
     result: ExpectationSuiteValidationResult
 
 
@@ -51,12 +45,12 @@ def validate(table: DataFrame, path: Path, parameters: Mapping[str, Any]) -> Val
     suite = _read(path, parameters)
     result = validator.validate(suite, result_format=COUNTS_ONLY, catch_exceptions=True)
     assert isinstance(result, ExpectationSuiteValidationResult)
-    outcomes = {outcome.expectation_config.meta["place"]: outcome for outcome in result.results}  # type: ignore[union-attr]
-    checks = [
-        _check(expectation, outcomes.get(place), validator, path)
+    by_place = {each.expectation_config.meta["place"]: each for each in result.results}  # type: ignore[union-attr]
+    outcomes = [
+        _outcome(expectation, by_place.get(place), validator, path)
         for place, expectation in enumerate(suite.expectations)
     ]
-    return Validation(checks, result)
+    return Validation(outcomes, result)
 
 
 def _validator(table: DataFrame, name: str) -> Validator:
@@ -75,6 +69,7 @@ def _read(path: Path, parameters: Mapping[str, Any]) -> gx.ExpectationSuite:
     try:
         rules = read_json(path)["expectations"]
         for place, rule in enumerate(rules):
+            rule["type"] = uniqueness.STAND_INS.get(rule["type"], rule["type"])
             rule["meta"] = (rule.get("meta") or {}) | {"place": place}
             rule["description"] = wording.fill(rule.get("description") or "", parameters) or None
             for name, value in rule["kwargs"].items():
@@ -90,27 +85,26 @@ def _read(path: Path, parameters: Mapping[str, Any]) -> gx.ExpectationSuite:
         ) from error
 
 
-def _check(
+def _outcome(
     expectation: Expectation,
     outcome: ExpectationValidationResult | None,
     validator: Validator,
     path: Path,
-) -> Check:
+) -> Outcome:
     rule = wording.rule(expectation)
     # GX reports a rule that crashed as one that failed, which would blame the data.
     if problem := "it gave no result" if outcome is None else wording.crash(outcome):
         raise ReelsiftError(f"The rule “{rule}” of {path} could not be run: {problem}")
     assert outcome is not None
     at_fault = 0 if outcome.success else outcome.result.get("unexpected_count") or 0
-    return Check(
+    check = Check(
         rule=rule,
         passed=bool(outcome.success),
         expected=wording.expected(expectation),
         found=wording.found(outcome),
         remedy=(expectation.meta or {}).get("remedy", ""),
-        at_fault=at_fault,
-        offenders=_offenders(expectation, validator) if at_fault else None,
     )
+    return Outcome(check, at_fault, _offenders(expectation, validator) if at_fault else None)
 
 
 def _offenders(expectation: Any, validator: Validator) -> DataFrame | None:

@@ -1,15 +1,16 @@
-"""Spare `expect_compound_columns_to_be_unique` its sort of the whole table, where nothing repeats.
+"""A custom expectation that stands in for `expect_compound_columns_to_be_unique` in our suites.
 
-Great Expectations takes up a metric provider as its class is defined, so importing this is enough.
+It gives the same verdicts, but does not sort the whole table where nothing repeats.
 """
 
-import logging
 from typing import Any
 
 from great_expectations.core.metric_function_types import MetricPartialFunctionTypes
 from great_expectations.execution_engine import SparkDFExecutionEngine
+from great_expectations.expectations import ExpectCompoundColumnsToBeUnique
 from great_expectations.expectations.metrics import CompoundColumnsUnique
 from great_expectations.expectations.metrics.map_metric_provider import (
+    MulticolumnMapMetricProvider,
     multicolumn_condition_partial,
 )
 from pyspark.sql import Column, DataFrame, Window
@@ -17,13 +18,13 @@ from pyspark.sql import functions as F
 
 from reelsift import repeats
 
-# Taking the place of the library's provider is the point, so its warning would only be noise.
-logging.getLogger("great_expectations.expectations.registry").addFilter(
-    lambda record: "compound_columns.unique" not in record.getMessage()
-)
+METRIC = "column_combinations.unique"
 
 
-class QuicklyUnique(CompoundColumnsUnique):
+class ColumnCombinationsUnique(MulticolumnMapMetricProvider):
+    condition_metric_name = METRIC
+    condition_domain_keys = CompoundColumnsUnique.condition_domain_keys
+
     @multicolumn_condition_partial(
         SparkDFExecutionEngine, partial_fn_type=MetricPartialFunctionTypes.WINDOW_CONDITION_FN
     )
@@ -31,3 +32,14 @@ class QuicklyUnique(CompoundColumnsUnique):
         if repeats.surely_none(column_list):
             return F.lit(True)
         return F.count("*").over(Window.partitionBy(*repeats.sort_keys(column_list.columns))) == 1
+
+
+class ExpectColumnCombinationsToBeUnique(ExpectCompoundColumnsToBeUnique):
+    map_metric = METRIC
+
+
+STAND_INS = {
+    ExpectCompoundColumnsToBeUnique.expectation_type: (
+        ExpectColumnCombinationsToBeUnique.expectation_type
+    )
+}

@@ -35,17 +35,18 @@ Named = Annotated[Run, Depends(_run)]
 
 @router.get("/report")
 def report_of_dag_run(workspace: Served, dag: str, run: str) -> Response:
-    """The tab in Airflow knows a run by its DAG and its id."""
+    """The tab in Airflow knows a run by its DAG and its id. An id used twice means the later."""
     for pipeline in PIPELINES.values():
-        if pipeline.dag_id == dag and (found := Run.of(workspace, pipeline, run)).facts:
-            return RedirectResponse(f"runs/{pipeline.name}/{found.name}/report.html")
+        for found in Run.recent(workspace, pipeline) if pipeline.dag_id == dag else ():
+            if found.record.run_id == run:
+                return RedirectResponse(f"runs/{pipeline.name}/{found.name}/report.html")
     return html("waiting.html", LOOK_AGAIN)
 
 
 @router.get("/runs/{pipeline}/{name}/report.html")
 def report(run: Named) -> Response:
     """Rendered afresh, so that a run can be watched as it goes."""
-    headers = None if run.facts.get("status") else LOOK_AGAIN
+    headers = None if run.record.ending else LOOK_AGAIN
     return HTMLResponse(page.render(run), headers=headers)
 
 

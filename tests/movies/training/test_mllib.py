@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from reelsift import api
 from reelsift.movies.data.layout import Stage
 from reelsift.movies.serving.model import Model
 from reelsift.movies.training import mllib
 from reelsift.settings.pipelines import MovieSettings
-from reelsift.steps.movies import models
 from tests.driving import run_movies
 from tests.movies.making import fans, lay_out
 
@@ -32,11 +32,13 @@ def test_rating_prediction_recipe(spark, real_data, tmp_path):
     lists = {"taste_rank": 4, "taste_iterations": 1}
     source = real_data / "ml-latest-small"
 
-    facts = run_movies(tmp_path, source, until="evaluate", solver="mllib", **recipe, **lists).facts
+    summary = run_movies(
+        tmp_path, source, until="evaluate", solver="mllib", **recipe, **lists
+    ).summary()
 
-    assert facts["data"]["mean_rating"] == pytest.approx(3.5016, abs=1e-4)  # half stars are kept
-    assert facts["metrics"]["rmse"] == pytest.approx(0.89, abs=0.015)
-    assert facts["metrics"]["new_to_model"] > 500  # and they too are scored
+    assert summary["data"]["mean_rating"] == pytest.approx(3.5016, abs=1e-4)  # half stars are kept
+    assert summary["metrics"]["rmse"] == pytest.approx(0.89, abs=0.015)
+    assert summary["metrics"]["new_to_model"] > 500  # and they too are scored
 
 
 def test_top_ten_recipe(spark, real_data, tmp_path):
@@ -47,14 +49,16 @@ def test_top_ten_recipe(spark, real_data, tmp_path):
         tmp_path, real_data / "ml-100k", until="recommend", solver="mllib", **recipe, **lists
     )
 
-    models.verify(run)
-    model = Model.open(run.draft)
+    assert run.do("validate_recommendations")
+    assert run.do("publish")
+    release = api.Movies(tmp_path).release.folder
+    model = Model.open(release)
     godfather, part_two, home_alone = model.items.find(["127", "187", "94"])
     assert model.similarity(godfather, part_two) == pytest.approx(0.96, abs=0.05)
     assert model.similarity(godfather, home_alone) == pytest.approx(0.65, abs=0.05)
-    picks = pq.read_table(run.draft / "recommendations.parquet").to_pydict()
+    picks = pq.read_table(release / "recommendations.parquet").to_pydict()
     users, films = model.users.find(picks["user_id"]), model.items.find(picks["item_id"])
     assert len(films) == 9430
     assert np.isnan(model.rating_of(users, films)).all()
     assert np.mean(model.outline.item_counts[films] <= 5) < 0.02
-    assert run.facts["metrics"]["ndcg"] > 1.5 * run.facts["metrics"]["ndcg_popular"]
+    assert run.summary()["metrics"]["ndcg"] > 1.5 * run.summary()["metrics"]["ndcg_popular"]

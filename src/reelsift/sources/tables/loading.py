@@ -21,6 +21,7 @@ from reelsift.sources.tables.text_table import TextTable
 
 ROW_GROUP_BYTES = 16 << 20  # Spark gives a task whole row groups
 DOCUMENT = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|rst|html?|pdf|sh|pl|py)", re.IGNORECASE)
+ONLY_A_COUNT = re.compile(r"Read [\d,]+ (?!.*, skipping ).*")
 MOST_NOTES = 10
 SAMPLE_ROWS = 500
 
@@ -34,6 +35,11 @@ class Loaded:
     notes: list[str]
     settings: dict[str, Any] = field(default_factory=dict)  # what the layout shows of the edition
     feedback: str | None = None  # ratings or events; None for messages
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes, less those that only count what was read."""
+        return [note for note in self.notes if not ONLY_A_COUNT.fullmatch(note)]
 
 
 class Source:

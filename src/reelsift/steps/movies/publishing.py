@@ -1,50 +1,68 @@
 """Check the finished lists, and publish them."""
 
+from functools import partial
+
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from reelsift import repeats
 from reelsift.movies.data.cast import PAIR
 from reelsift.movies.data.describe import histogram
-from reelsift.movies.evaluation import arrivals
-from reelsift.movies.serving.model import Model
+from reelsift.movies.data.layout import Stage
+from reelsift.movies.evaluation import arrivals, audit
 from reelsift.releases.release import Release
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
-from reelsift.steps import checks, publishing, tables
-from reelsift.steps.movies import data, models
+from reelsift.steps import publishing, tables
+from reelsift.steps.checks import Suite, Validated, refusal
+from reelsift.steps.fetching import Downloaded
+from reelsift.steps.gating import Evaluated
+from reelsift.steps.movies.data import Split, valid_ratings
+from reelsift.steps.movies.models import Drafted, workers
+from reelsift.steps.publishing import Arrivals, Candidate, Published
 
 
-def validate_recommendations(run: Run) -> None:
-    picks = tables.read_path(run.draft / "recommendations.parquet")
+def validate_recommendations(
+    run: Run, spark: SparkSession, settings: MovieSettings, validated: Validated, drafted: Drafted
+) -> Drafted:
+    picks = tables.read(spark, drafted.draft / "recommendations.parquet")
     # From the ratings themselves, not from the history that the ranking masked by.
-    rated = data.valid_ratings(run).select(
+    rated = valid_ratings(spark, validated).select(
         "user_id", "item_id", F.col("rating").alias("own_rating")
     )
     if repeats.surely_none(rated.select(PAIR).union(picks.select(PAIR))):
         rated = rated.limit(0)  # no pair is on both sides, so the join below would find none
     clashes = rated.join(picks.hint("shuffle_hash"), on=PAIR, how="left_semi")
-    checks.check(
-        run,
-        "recommendations",
-        picks.join(F.broadcast(tables.write(run, "clashes", clashes)), on=PAIR, how="left"),
-        parameters=run.settings(MovieSettings).model_dump(),
-        show=["user_id", "rank", "item_id", "stars"],
-    )
+    clashes = tables.stored(clashes, run.data / "clashes.parquet")
+    shown = ["user_id", "rank", "item_id", "stars"]
+    suite = Suite(run, "recommendations", settings.model_dump(), show=shown)
+    checks = suite.checks_of(picks.join(F.broadcast(clashes), on=PAIR, how="left"))
+    return Drafted(drafted.draft, checks={suite.name: checks}, ending=refusal(checks))
 
 
-def publish(run: Run) -> None:
-    settings = run.settings(MovieSettings)
+def publish(
+    run: Run,
+    spark: SparkSession,
+    settings: MovieSettings,
+    downloaded: Downloaded,
+    validated: Validated,
+    split: Split,
+    evaluated: Evaluated,
+    drafted: Drafted,
+) -> Published:
+    def new_ratings(live: Release) -> Arrivals:
+        new = arrivals.unknown_to(live.folder, valid_ratings(spark, validated))
+        new = tables.stored(new, run.data / "new.parquet")
+        return Arrivals(
+            histogram(new, min_rating=settings.min_rating, max_rating=settings.max_rating),
+            arrivals.score_lists(live.folder, new, liked_from=settings.lowest_like),
+        )
 
-    def new_ratings(live: Release) -> dict[str, int]:
-        new = tables.write(run, "new", arrivals.unknown_to(live.folder, data.valid_ratings(run)))
-        if fared := arrivals.score_lists(live.folder, new, liked_from=settings.lowest_like):
-            run.note(since_live={"release": live.id, **fared})
-        return histogram(new, min_rating=settings.min_rating, max_rating=settings.max_rating)
+    def verify() -> None:
+        """Open the draft as a reader would, and check it against the model that was gated."""
+        layout = split.layout
+        check = partial(audit.audit, drafted.draft, layout.signals(Stage.TESTING), settings.top_n)
+        layout.ratings(Stage.TESTING, workers(spark, layout)).in_one_task(check)
 
-    def verify(run: Run) -> None:
-        models.verify(run)
-        found = Model.open(run.draft).items.find(settings.exclude)
-        if strays := [id for id, film in zip(settings.exclude, found, strict=True) if film < 0]:
-            run.note(remarks=[f"In `exclude`, these are no film's id: {', '.join(strays)}."])
-
-    publishing.publish(run, new_ratings, verify)
+    candidate = Candidate(run, settings, downloaded, validated, evaluated)
+    return publishing.publish(candidate, new_ratings, verify)

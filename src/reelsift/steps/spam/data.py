@@ -1,55 +1,70 @@
 """From an unpacked source to checked messages, split for training."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from reelsift.runs import Run
 from reelsift.settings.pipelines import SpamSettings
 from reelsift.sources import messages as reader
+from reelsift.sources.tables import loading
 from reelsift.spam import cast as casting
 from reelsift.spam import split as splitting
 from reelsift.spam.describe import describe
-from reelsift.steps import checks, tables
+from reelsift.steps import tables
+from reelsift.steps.checks import Suite, Validated
+from reelsift.steps.fetching import Unzipped
+from reelsift.steps.tables import Rows
 
 
-def load(run: Run) -> None:
-    loaded = reader.load(run.data / run.facts["unpacked"], run.data, run.settings(SpamSettings))
-    run.note(load=asdict(loaded))
+@dataclass(frozen=True)
+class Loaded(Rows):
+    read: loading.Loaded
 
 
-def validate_schema(run: Run) -> None:
-    checks.check(run, "messages_schema", casting.masked(tables.read(run, "loaded")))
+@dataclass(frozen=True)
+class Split(Rows):
+    method: str
+    sizes: dict[str, int]
+
+    def part(self, spark: SparkSession, name: str) -> DataFrame:
+        return tables.read(spark, self.table).where(F.col("part") == name)
 
 
-def cast(run: Run) -> None:
-    settings = run.settings(SpamSettings)
-    messages = casting.cast(tables.read(run, "loaded"), settings.spam_labels, settings.ham_labels)
-    tables.write(run, "cast", messages)
+def load(run: Run, settings: SpamSettings, unzipped: Unzipped) -> Loaded:
+    read = reader.load(unzipped.path, run.data, settings)
+    return Loaded(run.data / "loaded.parquet", read, warnings=read.warnings)
 
 
-def validate_values(run: Run) -> None:
-    settings = run.settings(SpamSettings)
+def validate_schema(run: Run, spark: SparkSession, loaded: Loaded) -> Rows:
+    return Suite(run, "messages_schema", view=casting.masked).check(spark, loaded.table)
+
+
+def cast(run: Run, spark: SparkSession, settings: SpamSettings, checked: Rows) -> Rows:
+    rows = tables.read(spark, checked.table)
+    messages = casting.cast(rows, settings.spam_labels, settings.ham_labels)
+    return Rows(tables.write(messages, run.data / "cast.parquet"))
+
+
+def validate_values(
+    run: Run, spark: SparkSession, settings: SpamSettings, typed: Rows
+) -> Validated:
     labels = {"spam_labels": settings.spam_labels, "ham_labels": settings.ham_labels}
-    rows = tables.read(run, "cast")
-    checks.sift(run, "messages_values", rows, view=casting.without_text, parameters=labels)
-    description = describe(_valid_messages(run))
-    counts = description.histogram
-    run.note(data={"rows": sum(counts.values()), **counts}, description=asdict(description))
+    suite = Suite(run, "messages_values", labels, view=casting.without_text)
+    validated = suite.quarantine(spark, typed.table, settings.max_bad_share)
+    if validated.ending:
+        return validated
+    description = describe(_valid_messages(spark, validated))
+    data = {"rows": sum(description.histogram.values()), **description.histogram}
+    return replace(validated, data=data, description=asdict(description))
 
 
-def split(run: Run) -> None:
-    settings = run.settings(SpamSettings)
-    parts = splitting.split(_valid_messages(run), settings.test_share, settings.seed)
-    run.note(
-        split={
-            "method": "hash",
-            "sizes": splitting.sizes(tables.write(run, "split", parts)),
-            "note": "Repeats of a message stay on one side. "
-            "The filter is tuned and calibrated on folds of the training rows.",
-        }
-    )
+def split(run: Run, spark: SparkSession, settings: SpamSettings, validated: Validated) -> Split:
+    parts = splitting.split(_valid_messages(spark, validated), settings.test_share, settings.seed)
+    table = tables.write(parts, run.data / "split.parquet")
+    return Split(table, "hash", splitting.sizes(tables.read(spark, table)))
 
 
-def _valid_messages(run: Run) -> DataFrame:
-    return casting.labelled(checks.accepted(run))
+def _valid_messages(spark: SparkSession, validated: Validated) -> DataFrame:
+    return casting.labelled(tables.read(spark, validated.table))

@@ -1,32 +1,48 @@
 """Check the refitted filter as a reader would meet it, and publish it."""
 
+from pyspark.sql import SparkSession
+
 from reelsift.errors import RefusedError
 from reelsift.releases.release import Release
 from reelsift.runs import Run
+from reelsift.settings.pipelines import SpamSettings
 from reelsift.spam import arrivals, classifier, evaluation
 from reelsift.spam.filter import Filter
 from reelsift.steps import publishing, tables
-from reelsift.steps.spam.models import FINGERPRINTS, part
+from reelsift.steps.checks import Validated
+from reelsift.steps.fetching import Downloaded
+from reelsift.steps.gating import Evaluated
+from reelsift.steps.publishing import Arrivals, Candidate, Published
+from reelsift.steps.spam.data import Split
+from reelsift.steps.spam.models import FINGERPRINTS, Trained
 
 F1_SLACK = 0.1  # the refit sets its own threshold, which may cost it some spam
 
 
-def publish(run: Run) -> None:
-    def new_since(live: Release) -> dict[str, int]:
-        known = tables.read_path(live.folder / FINGERPRINTS)
-        return arrivals.arrivals(tables.read(run, "split"), known)
+def publish(
+    run: Run,
+    spark: SparkSession,
+    settings: SpamSettings,
+    downloaded: Downloaded,
+    validated: Validated,
+    split: Split,
+    evaluated: Evaluated,
+    refitted: Trained,
+) -> Published:
+    def new_messages(live: Release) -> Arrivals:
+        known = tables.read(spark, live.folder / FINGERPRINTS)
+        return Arrivals(arrivals.arrivals(tables.read(spark, split.table), known))
 
-    publishing.publish(run, new_since, verify)
+    def verify() -> None:
+        """The refit has learnt from the test rows, so there it should match the gated filter."""
+        scored = classifier.predict(Filter.open(refitted.folder), split.part(spark, "test"))
+        f1, gated = float(evaluation.confusion(scored, "ours").f1), evaluated.metrics["f1"] or 0
+        if f1 < gated - F1_SLACK:
+            raise RefusedError(
+                f"The filter refitted on all rows has a spam F1 of {f1:.3f} on the test rows, "
+                f"against {gated:.3f} for the one that passed the gate. "
+                "Look for wrong labels, or raise max_ham_blocked if it is set."
+            )
 
-
-def verify(run: Run) -> None:
-    """The refit has learnt from the test rows, so there it should match the gated filter."""
-    judged = classifier.judge(Filter.open(run.draft), part(run, "test"))
-    refitted = float(evaluation.confusion(judged, "ours").f1)
-    gated = run.facts["metrics"]["f1"]
-    if refitted < gated - F1_SLACK:
-        raise RefusedError(
-            f"The filter refitted on all rows has a spam F1 of {refitted:.3f} on the test rows, "
-            f"against {gated:.3f} for the one that passed the gate. "
-            "Look for wrong labels, or raise max_ham_blocked if it is set."
-        )
+    candidate = Candidate(run, settings, downloaded, validated, evaluated)
+    return publishing.publish(candidate, new_messages, verify)

@@ -24,8 +24,8 @@ def log(tmp_path):
     return path
 
 
-def keep(log, code):
-    command = [sys.executable, "-m", "reelsift.orchestration.keeper", log, sys.executable, "-c"]
+def supervise(log, code):
+    command = [sys.executable, "-m", "reelsift.orchestration.supervisor", log, sys.executable, "-c"]
     return subprocess.Popen([*command, code], stdin=subprocess.PIPE)
 
 
@@ -37,16 +37,16 @@ def life(log, number):
     return [psutil.Process(int(pid)) for pid in lives()[number]]
 
 
-def test_a_dismissed_keeper_leaves_no_process(log):
-    with keep(log, SERVICE) as keeper:
+def test_a_dismissed_supervisor_leaves_no_process(log):
+    with supervise(log, SERVICE) as supervisor:
         processes = life(log, 0)
 
-    assert keeper.returncode == 0
+    assert supervisor.returncode == 0
     assert alive(processes) == []
 
 
 def test_a_killed_service_is_swept_up_and_started_again(log):
-    with keep(log, SERVICE.replace("SIG_IGN", "SIG_DFL")):
+    with supervise(log, SERVICE.replace("SIG_IGN", "SIG_DFL")):
         first = life(log, 0)
         first[0].kill()
         second = life(log, 1)
@@ -55,7 +55,7 @@ def test_a_killed_service_is_swept_up_and_started_again(log):
 
 
 def test_a_service_that_cannot_start_is_given_up(log):
-    with keep(log, "raise SystemExit('no luck')") as keeper:
-        assert keeper.wait() == 1
+    with supervise(log, "raise SystemExit('no luck')") as supervisor:
+        assert supervisor.wait() == 1
 
     assert log.read_text().count("no luck") == 3

@@ -1,6 +1,6 @@
-"""Keep one service running, and leave no process of it behind: `keeper LOG COMMAND...`.
+"""Keep one service running, and leave no process of it behind: `supervisor LOG COMMAND...`.
 
-A keeper is dismissed by closing its standard input, which also happens when its parent is killed.
+A supervisor is stopped by closing its standard input, which also happens when its parent is killed.
 """
 
 import logging
@@ -25,7 +25,7 @@ LOG_BYTES = 10 << 20
 log = logging.getLogger("service")
 
 
-def keep(command: list[str]) -> int:
+def supervise(command: list[str]) -> int:
     early_stops = 0
     while early_stops < TRIES:
         started = time.monotonic()
@@ -36,7 +36,7 @@ def keep(command: list[str]) -> int:
 
 
 def _run_once(command: list[str]) -> int | None:
-    """The service's exit status, or None if the keeper was dismissed first."""
+    """The service's exit status, or None if the supervisor was stopped first."""
     service = subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -45,8 +45,8 @@ def _run_once(command: list[str]) -> int | None:
         errors="replace",
         start_new_session=True,
     )
-    scribe = threading.Thread(target=_record, args=[service.stdout], daemon=True)
-    scribe.start()
+    logger_thread = threading.Thread(target=_record, args=[service.stdout], daemon=True)
+    logger_thread.start()
     try:
         while service.poll() is None:
             if select.select([sys.stdin], [], [], 0.2)[0]:
@@ -56,7 +56,7 @@ def _run_once(command: list[str]) -> int | None:
     finally:
         _end_session(service.pid)
         service.wait()
-        scribe.join(timeout=1)
+        logger_thread.join(timeout=1)
 
 
 def _record(lines: Iterable[str]) -> None:
@@ -87,4 +87,4 @@ def _members(session: int) -> list[psutil.Process]:
 if __name__ == "__main__":
     log.addHandler(RotatingFileHandler(sys.argv[1], "a", LOG_BYTES, 1, encoding="utf-8"))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    sys.exit(keep(sys.argv[2:]))
+    sys.exit(supervise(sys.argv[2:]))
