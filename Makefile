@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: run up compose test test-all lint lock
+.PHONY: run up compose test test-all lint lock .env
 
 # Both pipelines on their samples, or `make run SOURCE=ml-100k` for movies on real data.
 run: $(READY)
@@ -15,11 +15,14 @@ compose: .env
 	@mkdir -p data
 	docker compose up --detach --build
 	@. ./.env && echo "Airflow is at http://127.0.0.1:$${AIRFLOW_PORT:-8080}: admin, $$ADMIN_PASSWORD"
+	@. ./.env && echo "Apps ask at http://127.0.0.1:$${SERVE_PORT:-8000}, with SERVE_TOKEN from .env"
 
+# Adds the secrets that are missing, and keeps the others.
 .env:
-	@umask 077; for name in ADMIN_PASSWORD API_SECRET_KEY FERNET_KEY JWT_SECRET POSTGRES_PASSWORD; do \
-		echo "$$name=$$(head -c 32 /dev/urandom | base64 | tr '+/' '_-')"; \
-	done > $@
+	@umask 077; touch $@; [ -z "$$(tail -c 1 $@)" ] || echo >> $@; \
+	for name in ADMIN_PASSWORD API_SECRET_KEY FERNET_KEY JWT_SECRET POSTGRES_PASSWORD SERVE_TOKEN; do \
+		grep -q "^$$name=" $@ || echo "$$name=$$(head -c 32 /dev/urandom | base64 | tr '+/' '_-')"; \
+	done >> $@
 
 test: $(READY)
 	$(BIN)/pytest -m "not slow"

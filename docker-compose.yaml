@@ -91,6 +91,23 @@ services:
     <<: *airflow
     command: airflow dag-processor
 
+  # Answers apps. It only reads the releases, and has none of Airflow's secrets.
+  serve:
+    <<: *service
+    command: reelsift serve --host serve --port 8000 --workers ${SERVE_WORKERS:-2}
+    environment:
+      REELSIFT_WORKSPACE: /workspace
+      REELSIFT_SERVE_TOKEN: ${SERVE_TOKEN:?run `make compose`, which makes the secrets}
+    volumes:
+      - workspace:/workspace:ro
+    ports: ["127.0.0.1:${SERVE_PORT:-8000}:8000"]
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://serve:8000/health')"]
+      interval: 10s
+      start_period: 2m
+    depends_on:
+      prepare: { condition: service_completed_successfully }
+
   spark-master:
     <<: *service
     command: spark-class org.apache.spark.deploy.master.Master --host spark-master --port 7077 --webui-port 8081

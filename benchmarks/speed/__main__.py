@@ -14,7 +14,7 @@ import sys
 
 import psutil
 
-from benchmarks.speed import commands, large, served
+from benchmarks.speed import commands, large, load, served
 from benchmarks.speed.meter import HEADER, Failure
 
 MEASURES = {
@@ -29,6 +29,7 @@ MEASURES = {
     "laptop": (large.laptop, "10M"),
     "queries": (commands.queries, "32M"),
     "routes": (served.routes, "32M"),
+    "serve": (load.serve, "32M"),
     "export": (commands.export, "10M"),
     "shapes": (large.growth, "many-users,many-films,keen-user,long-ids"),
     "spam": (commands.spam, "5000,100000,1000000"),

@@ -4,11 +4,14 @@
 >>> Spam("workspace").classify(["Lunch at one?"])
 """
 
+import copy
+import operator
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
+from reelsift.answers import Answer, Question, Row
 from reelsift.errors import UnreadableReleaseError, UsageError
 from reelsift.pipelines import MOVIES, SPAM, Pipeline
 from reelsift.releases.release import Release
@@ -19,11 +22,13 @@ if TYPE_CHECKING:
     from reelsift.movies.serving.queries import Recommender
     from reelsift.spam.filter import Filter
 
-Row = dict[str, Any]
+__all__ = ["Answer", "Live", "Movies", "Row", "Spam"]
+
 Reader = TypeVar("Reader")
+Names = str | int | Iterable[str | int] | None  # one, or several
 
 
-class _Live(ABC, Generic[Reader]):
+class Live(ABC, Generic[Reader]):
     """Follows a pipeline's pointer on every call, and keeps the release open between calls."""
 
     pipeline: ClassVar[Pipeline]
@@ -32,17 +37,27 @@ class _Live(ABC, Generic[Reader]):
         root = workspace if isinstance(workspace, Workspace) else Workspace.at(workspace)
         self._store = Store(root.releases(self.pipeline.name))
         self._opened: tuple[Release, Reader] | None = None
+        self._is_pinned = False
 
     @property
     def release(self) -> Release:
         return self._follow()[0]
 
-    @property
-    def _reader(self) -> Reader:
-        return self._follow()[1]
+    def pinned(self) -> Self:
+        """A copy that keeps to the release that is live now, whatever is promoted later."""
+        opened, pinned = self._follow(), copy.copy(self)
+        pinned._opened, pinned._is_pinned = opened, True
+        return pinned
+
+    @abstractmethod
+    def warm(self) -> None:
+        """Do now whatever would make a first query slow."""
 
     def _follow(self) -> tuple[Release, Reader]:
-        live, opened = self._store.live_id(), self._opened
+        opened = self._opened
+        if opened and self._is_pinned:
+            return opened
+        live = self._store.live_id()
         if opened is None or opened[0].id != live:
             try:
                 release = Release.open(self._store.folder / live)
@@ -57,53 +72,97 @@ class _Live(ABC, Generic[Reader]):
     def _open(self, folder: Path) -> Reader: ...
 
 
-class Movies(_Live["Recommender"]):
+class Movies(Live["Recommender"]):
+    """A film is named by its id or its title.
+
+    "300" may be one film's id and another's title. The id wins, so that a program can pass back
+    any id it was given. For text that a person typed, `ids_win=False` makes that a question.
+    """
+
     pipeline = MOVIES
+
+    def __init__(
+        self, workspace: Workspace | Path | str | None = None, *, ids_win: bool = True
+    ) -> None:
+        super().__init__(workspace)
+        self._ids_win = ids_win
 
     def _open(self, folder: Path) -> "Recommender":
         from reelsift.movies.serving.queries import Recommender
 
-        return Recommender(folder)
+        return Recommender(folder, ids_win=self._ids_win)
+
+    def warm(self) -> None:
+        self._follow()[1].warm()
 
     def recommend(
         self,
-        user: str | None = None,
+        user: str | int | None = None,
         *,
         n: int | None = None,
         genre: str | None = None,
-        exclude: Sequence[str] = (),
-        liked: Sequence[str] = (),
-        ratings: Path | None = None,
-    ) -> list[Row]:
-        """A user's list, or one for someone new from titles `liked` or a file of `ratings`."""
-        if (user is None) == (not liked and ratings is None):
+        where: Names | Mapping[str, Any] = None,
+        exclude: Names = None,
+        recent: Names = None,
+        liked: Names = None,
+        ratings: Path | str | None = None,
+        out_of: float | None = None,
+    ) -> Answer:
+        """A user's list, or one for someone new from films `liked` or a file of `ratings`.
+
+        Either may have just watched the `recent` films, in that order.
+        """
+        liked, recent = _texts(liked), _texts(recent)
+        is_new = bool(liked) or ratings is not None
+        if is_new if user is not None else not (is_new or recent):
             raise UsageError("Name either a user, or someone new with --liked or --ratings.")
+        if out_of is not None and not (isinstance(out_of, int | float) and out_of > 0):
+            raise UsageError(f"Ratings cannot be out of {out_of!r}. Give a number, such as 10.")
+        if isinstance(where, Mapping):
+            where = [f"{name}={value}" for name, value in where.items()]
         release, reader = self._follow()
-        if user is not None:
-            viewer = reader.known(str(user))
-        else:
+        question = Question(
+            n=release.manifest["settings"]["top_n"] if n is None else _count(n),
+            user=None if user is None else str(user),
+            liked=liked,
+            out_of=out_of,
+            recent=recent,
+            genre=str(genre) if genre else None,
+            where=_texts(where),
+            exclude=_texts(exclude),
+        )
+        if ratings is not None:
             from reelsift.sources.ratings import read_own
 
-            viewer = reader.newcomer(liked, read_own(Path(ratings)) if ratings else None)
-        return reader.recommend(viewer, n or release.manifest["settings"]["top_n"], genre, exclude)
+            question.ratings = read_own(Path(ratings))
+        return reader.recommend(question).by(release.id)
 
     def any_user(self) -> str:
         """The id of some user who has a list, to show as an example."""
-        return self._reader.any_user
+        return self._follow()[1].any_user
 
-    def history(self, user: str, n: int = 10) -> list[Row]:
-        """What a user rated highest."""
-        return self._reader.history(str(user), n)
+    def history(self, user: str | int, n: int = 10) -> Answer:
+        """What a user rated highest, and then what they watched last."""
+        release, reader = self._follow()
+        return reader.history(str(user), _count(n)).by(release.id)
 
-    def similar(self, item: str, n: int = 10, to: str | None = None) -> list[Row]:
+    def similar(self, item: str | int, n: int = 10, to: str | int | None = None) -> Answer:
         """The films nearest to one given by id or title, or how near it is `to` one other."""
-        return self._reader.similar(str(item), n, to)
+        release, reader = self._follow()
+        other = None if to is None else str(to)
+        return reader.similar(str(item), _count(n), other).by(release.id)
 
-    def predict(self, path: Path) -> list[Row]:
+    def search(self, text: str, n: int = 10) -> Answer:
+        """The films whose titles fit the text, which may end in the middle of a word."""
+        release, reader = self._follow()
+        return reader.search(str(text), _count(n)).by(release.id)
+
+    def predict(self, path: Path | str) -> Answer:
         """Stars for every user and film in a file, in order."""
         from reelsift.sources.ratings import read_pairs
 
-        return self._reader.predict(read_pairs(Path(path)))
+        release, reader = self._follow()
+        return reader.predict(read_pairs(Path(path))).by(release.id)
 
     def export(self, target: str, *, table: str = "recommendations") -> int:
         """Write every list to a .csv or .parquet file, or a SQL URL. Returns the row count."""
@@ -112,7 +171,7 @@ class Movies(_Live["Recommender"]):
 
         from reelsift import exports
 
-        release = self._store.live()
+        release = self.release if self._is_pinned else self._store.live()
         # All opened first, so that a prune cannot take a part from under us.
         paths = sorted((release.folder / "recommendations.parquet").glob("*.parquet"))
         parts = [pq.ParquetFile(pa.memory_map(str(path))) for path in paths]
@@ -127,7 +186,7 @@ class Movies(_Live["Recommender"]):
         )
 
 
-class Spam(_Live["Filter"]):
+class Spam(Live["Filter"]):
     pipeline = SPAM
 
     def _open(self, folder: Path) -> "Filter":
@@ -135,6 +194,36 @@ class Spam(_Live["Filter"]):
 
         return Filter.open(folder)
 
-    def classify(self, texts: Sequence[str], explain: bool = False) -> list[Row]:
+    def warm(self) -> None:
+        self.classify(["Hello"], explain=True)
+
+    def classify(self, texts: str | Iterable[str], explain: bool = False) -> Answer:
         """One verdict for each text, in order; with `explain`, the fragments that weighed most."""
-        return self._reader.classify(texts, explain)
+        messages = list(map(_message, _several(texts)))
+        release, reader = self._follow()
+        return Answer(reader.classify(messages, explain)).by(release.id)
+
+
+def _several(values: Any) -> Iterable:
+    is_one = isinstance(values, str | bytes) or not isinstance(values, Iterable)
+    return [values] if is_one else values
+
+
+def _texts(names: Any) -> list[str]:
+    """A blank name, as from a form's empty field, counts as not given."""
+    if names is None:
+        return []
+    return [text for text in map(str, _several(names)) if text.strip()]
+
+
+def _count(n: Any) -> int:
+    if not hasattr(n, "__index__") or n < 1:
+        raise UsageError(f"n must be a whole number, 1 or more, not {n!r}.")
+    return operator.index(n)
+
+
+def _message(text: Any) -> str:
+    if not isinstance(text, str):
+        raise UsageError(f"A message must be text, not {type(text).__name__}.")
+    # Half an emoji, as a client leaves when it cuts a message short, cannot be written as UTF-8.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

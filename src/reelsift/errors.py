@@ -15,6 +15,14 @@ class NotFoundError(ReelsiftError):
     """No such release, user, film or genre."""
 
 
+class AmbiguousError(NotFoundError):
+    """A name that may mean any of `candidates`, or none of them."""
+
+    def __init__(self, message: str, candidates: list[dict] | None = None) -> None:
+        super().__init__(message)
+        self.candidates = candidates or []
+
+
 class UnreadableReleaseError(ReelsiftError):
     """A release is damaged, or is in a newer format."""
 

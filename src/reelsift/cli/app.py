@@ -3,10 +3,12 @@
 import sys
 import tempfile
 import traceback
+from importlib.util import find_spec
 
 import typer
 
-from reelsift.cli import asking, managing, running, startup
+from reelsift.cli import asking, managing, running, serving, startup
+from reelsift.cli.output import inert, remark
 from reelsift.errors import DISK_FULL, ReelsiftError, UsageError, means_disk_full
 
 app = typer.Typer(
@@ -21,12 +23,17 @@ GROUPS = {
         asking.recommend,
         asking.history,
         asking.similar,
+        asking.search,
         asking.predict,
         asking.classify,
         asking.export,
+        serving.serve,
     ),
     "Manage releases": (managing.releases, managing.rollback, managing.promote),
 }
+FULL_INSTALL = (
+    "Install the whole of reelsift, in another environment: `pip install .` in its checkout."
+)
 for panel, commands in GROUPS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
@@ -36,21 +43,29 @@ for panel, commands in GROUPS.items():
 def _before(context: typer.Context) -> None:
     if context.invoked_subcommand in vars(asking):
         startup.hide_pandas()
+    trains = context.invoked_subcommand in [command.__name__ for command in GROUPS["Train"]]
+    if trains and not find_spec("airflow"):
+        raise ReelsiftError(
+            f"`{context.invoked_subcommand}` needs Airflow and Spark, and this install only "
+            f"answers queries. {FULL_INSTALL}"
+        )
 
 
 def main() -> None:
     try:
         app(prog_name="reelsift")
     except ReelsiftError as error:
-        print(error, file=sys.stderr)
+        remark(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except Exception as error:
-        sys.exit(_in_words(error))
+        sys.exit(inert(_in_words(error)))
 
 
 def _in_words(error: Exception) -> str:
     if means_disk_full(error):
         return DISK_FULL
+    if isinstance(error, ModuleNotFoundError) and not find_spec("airflow"):
+        return f"This needs {error.name}, which the light install leaves out. {FULL_INSTALL}"
     if isinstance(error, OSError):
         place = error.filename or "a file"
         return f"Cannot use {place}: {error.strerror or error}. Check its path and permissions."

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 WIDEST = 52
 
 
@@ -35,7 +35,12 @@ def show_table(rows: Sequence[Mapping[str, Any]]) -> None:
 
 def remark(sentence: str) -> None:
     sys.stdout.flush()
-    print(sentence, file=sys.stderr)
+    print("\n".join(map(inert, sentence.split("\n"))), file=sys.stderr)
+
+
+def inert(text: str) -> str:
+    """A title or a message must not be able to steer the terminal."""
+    return CONTROL_CHARACTERS.sub(" ", text)
 
 
 def clipped(text: str) -> str:
@@ -47,5 +52,4 @@ def _cell(value: Any) -> str:
         return "yes" if value else ""
     if isinstance(value, float):
         return f"{value:.3f}" if abs(value) <= 1 else f"{value:.2f}"
-    # A title or a message must not be able to steer the terminal.
-    return "" if value is None else CONTROL_CHARACTERS.sub(" ", str(value))
+    return "" if value is None else inert(str(value))

@@ -3,15 +3,12 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from fastapi import Depends, FastAPI, Request, Response
-from fastapi.responses import JSONResponse
 
-from reelsift.errors import NotFoundError, ReelsiftError, UsageError
-from reelsift.web import pages, queries, reports
+from reelsift.web import pages, queries, replies, reports
 from reelsift.workspace import Workspace
 
 # No script and no request of any kind, unless a route says otherwise.
 INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'"
-STATUSES = {UsageError: 400, NotFoundError: 404}
 
 
 def create(workspace: Workspace, guards: Sequence[Callable]) -> FastAPI:
@@ -19,10 +16,11 @@ def create(workspace: Workspace, guards: Sequence[Callable]) -> FastAPI:
     # FastAPI's own documentation routes would skip the guards.
     app = FastAPI(dependencies=[Depends(guard) for guard in guards], openapi_url=None)
     app.state.workspace = workspace
-    for routes in (pages, reports, queries):
+    for routes in (pages, reports):
         app.include_router(routes.router)
+    queries.add_routes(app, "/api", queries.Following(workspace))
     app.middleware("http")(_restrict)
-    app.exception_handler(ReelsiftError)(_explain)
+    replies.explain_errors(app)
     return app
 
 
@@ -32,7 +30,3 @@ async def _restrict(request: Request, answer: Callable[[Request], Awaitable[Resp
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Cache-Control"] = "no-store"
     return response
-
-
-def _explain(request: Request, error: ReelsiftError) -> Response:
-    return JSONResponse({"detail": str(error)}, STATUSES.get(type(error), 503))

@@ -1,27 +1,39 @@
 """Ask a release: lists, histories, neighbours and stars. Needs no Java."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
+from math import isnan
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reelsift.errors import InvalidDataError, NotFoundError
+from reelsift.answers import Answer, Question
+from reelsift.errors import AmbiguousError, NotFoundError
 from reelsift.movies.data.csr import History
-from reelsift.movies.serving.model import Model, not_excluded
-
-Row = dict[str, Any]
+from reelsift.movies.data.ids import UNKNOWN
+from reelsift.movies.serving import scales
+from reelsift.movies.serving.catalogue import Catalogue
+from reelsift.movies.serving.model import Model
 
 
 class Recommender:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, ids_win: bool = True) -> None:
+        """Without `ids_win`, a name that is one film's id and another's title is a question."""
         self.model = Model.open(folder)
-        self._films = pq.ParquetFile(folder / "items.parquet").read()
-        self.allowed = not_excluded(self._films)
+        self.catalogue = Catalogue(folder / "items.parquet", self.model.items)
+        self._find = partial(self.catalogue.find, ids_win=ids_win)
         self._lists = folder / "recommendations.parquet"
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        return ~np.array(self.catalogue.column("excluded").to_pylist(), bool)
+
+    @cached_property
+    def _unfiltered(self) -> np.ndarray | None:
+        return None if self.allowed.all() else self.allowed
 
     @cached_property
     def any_user(self) -> str:
@@ -29,105 +41,163 @@ class Recommender:
         batches = (batch for part in parts for batch in part.iter_batches(1, columns=["user_id"]))
         return next(batches)["user_id"][0].as_py()
 
-    def recommend(
-        self, viewer: History, n: int, genre: str | None = None, exclude: Sequence[str] = ()
-    ) -> list[Row]:
+    def warm(self) -> None:
+        """Load and build all that a first query of each kind would wait for."""
+        self.catalogue.build_indexes()
+        [user], item = self.model.users.texts([0]), self.catalogue.ids[0]
+        for question in (
+            Question(10, user),
+            Question(10, user, recent=[item]),
+            Question(10, user, exclude=[item]),
+            Question(10, liked=[item]),
+            Question(10),
+        ):
+            self.recommend(question)
+        self.similar(item, 10)
+
+    def recommend(self, question: Question) -> Answer:
         """Filters apply before the cut, so the list is full whenever `n` films are eligible."""
-        allowed = self.allowed & (self._in_genre(genre) if genre else True)
-        allowed[[film for name in exclude for film in self._to_exclude(name)]] = False
-        picks = self.model.picks(viewer, n, allowed)
-        return [
+        answer, ids, titles = Answer(), self.catalogue.ids, self.catalogue.titles
+        history = self._history(question, answer)
+        picks = self.model.picks(history, min(question.n, len(ids)), self._filter(question, answer))
+        personal = bool(picks.personal)
+        columns = picks.items.tolist(), picks.stars.astype(float).round(2).tolist()
+        answer += [
             {
                 "rank": rank,
-                **self._named(film),
-                "stars": round(float(stars), 2),
-                "personal": bool(picks.personal),
-                "because": self._named(because)["title"] if because >= 0 else None,
+                "item_id": ids[item],
+                "title": titles[item],
+                "stars": None if isnan(stars) else stars,
+                "personal": personal,
+                "because": titles[because] if because >= 0 else None,
             }
-            for rank, (film, stars, because) in enumerate(
-                zip(picks.items, picks.stars, picks.because, strict=True), start=1
+            for rank, (item, stars, because) in enumerate(
+                zip(*columns, picks.because.tolist(), strict=True), start=1
             )
         ]
+        return answer
 
-    def known(self, user_id: str) -> History:
-        """A user of the release, or else a stranger."""
-        [user] = self.model.users.find([user_id])
-        return self.model.user_history(user)
-
-    def newcomer(self, liked: Sequence[str], ratings: pa.Table | None) -> History:
-        """Someone known only by some titles they like, a table of their ratings, or both."""
-        low, high = self.model.min_rating, self.model.max_rating
-        rows = ratings.to_pylist() if ratings else []
-        rows += [{"item": title, "rating": high, "timestamp": None} for title in liked]
-        for row in rows:
-            if not low <= row["rating"] <= high:
-                raise InvalidDataError(
-                    f"The rating {row['rating']:g} of {row['item']} is outside this release's "
-                    f"range. Rate from {low:g} to {high:g}."
-                )
-        return self.model.fold_in(
-            [self.film(row["item"]) for row in rows],
-            [row["rating"] for row in rows],
-            [row["timestamp"] for row in rows],
+    def history(self, user_id: str, n: int) -> Answer:
+        if (user := self._user(user_id)) == UNKNOWN:
+            raise NotFoundError(f"The live release has no user {user_id!r}. Check the id.")
+        items, ratings = self.model.history(user)
+        # Of equal ratings the best known comes first; of unrated films, the latest.
+        ties = np.where(np.isnan(ratings), np.arange(len(items)), self._counts[items])
+        best = np.lexsort((-ties, -ratings))[:n]
+        return Answer(
+            self.catalogue.named(item) | {"rating": None if isnan(rating) else rating}
+            for item, rating in zip(items[best].tolist(), ratings[best].tolist(), strict=True)
         )
 
-    def history(self, user_id: str, n: int) -> list[Row]:
-        [user] = self.model.users.find([user_id])
-        if user < 0:
-            raise NotFoundError(f"The live release has no user {user_id!r}. Check the id.")
-        films, ratings = self.model.history(user)
-        favourites = np.lexsort((-self.model.outline.item_counts[films], -ratings))[:n]
-        return [{**self._named(films[i]), "rating": float(ratings[i])} for i in favourites]
-
-    def similar(self, item: str, n: int, to: str | None = None) -> list[Row]:
-        film = self.film(item)
+    def similar(self, name: str, n: int, to: str | None = None) -> Answer:
+        answer = Answer()
+        item = self._take(name, self._find(name), answer)
         if to is None:
-            pairs = list(zip(*self.model.similar(film, n, self.allowed), strict=True))
+            pairs = list(zip(*self.model.similar(item, n, self._unfiltered), strict=True))
         else:
-            other = self.film(to)
-            pairs = [(other, self.model.similarity(film, other))]
-        return [{**self._named(f), "similarity": round(float(cosine), 4)} for f, cosine in pairs]
+            other = self._take(to, self._find(to), answer)
+            pairs = [(other, self.model.similarity(item, other))]
+        answer += [
+            self.catalogue.named(other) | {"similarity": round(float(cosine), 4)}
+            for other, cosine in pairs
+        ]
+        return answer
 
-    def predict(self, pairs: pa.Table) -> list[Row]:
+    def search(self, query: str, n: int) -> Answer:
+        return Answer(map(self.catalogue.described, self.catalogue.search(query, n)))
+
+    def predict(self, pairs: pa.Table) -> Answer:
         users, items = pairs["user_id"].to_pylist(), pairs["item_id"].to_pylist()
         times = np.array(pairs["timestamp"].to_pylist(), float)
         stars = self.model.stars(self.model.users.find(users), self.model.items.find(items), times)
-        return [
+        return Answer(
             {"user_id": user, "item_id": item, "stars": round(predicted, 4)}
             for user, item, predicted in zip(users, items, stars.tolist(), strict=True)
-        ]
+        )
 
-    def film(self, id_or_title: str) -> int:
-        [film] = self.model.items.find([id_or_title])
-        if film >= 0:
-            return int(film)
-        from reelsift.movies.serving import titles
+    @property
+    def _counts(self) -> np.ndarray:
+        return self.model.outline.item_counts
 
-        return titles.find(id_or_title, *self._searchable)
+    def _user(self, user_id: str) -> int:
+        user = int(self.model.users.find([user_id])[0])
+        if user == UNKNOWN and user_id != user_id.strip():
+            return self._user(user_id.strip())
+        return user
 
-    def _to_exclude(self, names: str) -> list[int]:
-        """One id or title, or several ids with commas between."""
-        films = self.model.items.find([name.strip() for name in names.split(",")])
-        return list(films) if (films >= 0).all() else [self.film(names)]
+    def _history(self, question: Question, answer: Answer) -> History:
+        if question.user is not None:
+            user = self._user(question.user)
+            if user == UNKNOWN:
+                answer.notes.append(f"The release knows no user {question.user!r}.")
+            history = self.model.user_history(user)
+        else:
+            history = self._fold_in(question, answer)
+        if question.recent and (items := self._items(question.recent, answer, ask=False)):
+            return self.model.extended(history, items)
+        return history
 
-    def _named(self, film: int) -> Row:
-        return {column: self._films[column][int(film)].as_py() for column in ("item_id", "title")}
+    def _fold_in(self, question: Question, answer: Answer) -> History:
+        """Someone known only by a table of their ratings, some films they like, or both."""
+        rows = [] if question.ratings is None else self._own(question.ratings, question, answer)
+        liked = self._items(question.liked, answer)
+        rows += [(item, self.model.max_rating, None) for item in liked]
+        if rows:
+            return self.model.fold_in(*zip(*rows, strict=True))
+        if answer.skipped and not question.recent:
+            others = len(answer.skipped) - 1
+            raise NotFoundError(
+                answer.skipped[0]["reason"]
+                + (f" Nor was any of the other {others:,} found." if others else "")
+                + " Look it up with `reelsift search`."
+            )
+        return self.model.cold_user()
 
-    def _in_genre(self, genre: str) -> np.ndarray:
-        if (films := self._genres.get(genre.casefold())) is None:
-            known = ", ".join(sorted(self._genres))
-            remedy = f"Choose from {known}." if known else "The source gave no genres."
-            raise NotFoundError(f"No film has the genre {genre!r}. {remedy}")
-        return np.isin(np.arange(len(self._films)), films)
+    def _own(self, table: pa.Table, question: Question, answer: Answer) -> list[tuple]:
+        """The item, rating and time of each row whose film is found."""
+        low, high = self.model.min_rating, self.model.max_rating
+        ratings = np.array(table["rating"].to_pylist(), float)
+        top = question.out_of or scales.top_of_scale(ratings, low, high)
+        ratings = scales.rescaled(ratings, top, low, high)
+        if top != high:
+            answer.notes.append(
+                f"The ratings were read as out of {top:g}, and rescaled to run from {low:g} to "
+                f"{high:g}. If they are on another scale, give its top with --out-of."
+            )
+        rows, found = table.to_pylist(), []
+        are_ids = 2 * sum(self.catalogue.by_id(row["item"]) != UNKNOWN for row in rows) > len(rows)
+        for row, rating in zip(rows, ratings.tolist(), strict=True):
+            try:
+                item = self.catalogue.in_file(row["item"], row["year"], among_ids=are_ids)
+                found.append((self._take(row["item"], item, answer), rating, row["timestamp"]))
+            except NotFoundError as error:
+                answer.skipped.append({"asked": row["item"], "reason": str(error)})
+        return found
 
-    @cached_property
-    def _genres(self) -> dict[str, list[int]]:
-        by_genre: dict[str, list[int]] = {}
-        for film, genres in enumerate(self._films["genres"].to_pylist()):
-            for genre in genres or []:
-                by_genre.setdefault(genre.casefold(), []).append(film)
-        return by_genre
+    def _filter(self, question: Question, answer: Answer) -> np.ndarray | None:
+        if not (question.genre or question.where or question.exclude):
+            return self._unfiltered
+        allowed = self.allowed.copy()
+        if question.genre:
+            allowed &= self.catalogue.in_genre(question.genre)
+        for condition in question.where:
+            allowed &= self.catalogue.having(condition)
+        for item in self._items(question.exclude, answer):
+            allowed[self.catalogue.copies(item)] = False
+        return allowed
 
-    @cached_property
-    def _searchable(self) -> list[list]:
-        return [self._films[column].to_pylist() for column in ("title", "item_id", "ratings")]
+    def _items(self, names: Sequence[str], answer: Answer, *, ask: bool = True) -> list[int]:
+        """Unknown films are skipped. A doubtful one is a question if we may `ask`, else skipped."""
+        items = []
+        for name in chain.from_iterable(map(self.catalogue.split, names)):
+            try:
+                items.append(self._take(name, self._find(name), answer))
+            except NotFoundError as error:
+                if ask and isinstance(error, AmbiguousError):
+                    raise
+                answer.skipped.append({"asked": name, "reason": str(error)})
+        return items
+
+    def _take(self, name: str, item: int, answer: Answer) -> int:
+        answer.took.append({"asked": name, **self.catalogue.named(item)})
+        return item

@@ -1,0 +1,1 @@
+"""`reelsift serve`: the query routes in processes of their own, without Airflow."""
