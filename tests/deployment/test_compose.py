@@ -109,3 +109,5 @@ def test_the_topology_runs_a_dag_on_postgres(services, database, local, launch, 
     token = {"Authorization": f"Bearer {services['serve']['environment']['REELSIFT_SERVE_TOKEN']}"}
     address = f"http://127.0.0.1:{ports['8000']}/reelsift/api/recommend/7"
     until(lambda: httpx.get(address, headers=token, trust_env=False).is_success, "a list")
+    served = httpx.get(f"{address}?recent=1", headers=token, trust_env=False)
+    assert served.json() == airflow.call("GET", "/reelsift/api/recommend/7?recent=1")

@@ -1,5 +1,6 @@
 """Keep a worker on the live releases, so that no request waits for a pointer or a cold release."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -42,6 +43,10 @@ class Follower:
 
     def start(self) -> None:
         self.catch_up()
+        # Else every full collection, such as warming a release sets off, would walk all the
+        # libraries that are loaded, and hold up requests for tens of milliseconds.
+        gc.collect()
+        gc.freeze()
         threading.Thread(target=self._follow, daemon=True).start()
 
     def stop(self) -> None:

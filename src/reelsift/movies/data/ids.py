@@ -30,20 +30,19 @@ class Ids:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def find(self, texts: Iterable[str]) -> np.ndarray:
-        """The index of each text, or UNKNOWN."""
+    def index(self, text: str) -> int:
+        """The index of a text, or UNKNOWN."""
         utf8, starts, everyone = self.utf8.data, self.starts.data, range(len(self))
 
         def at(index: int) -> bytes:
             return utf8[starts[index] : starts[index + 1]].tobytes()
 
-        @cache
-        def index_of(text: str) -> int:
-            wanted = text.encode(errors="surrogatepass")
-            index = bisect_left(everyone, wanted, key=at)
-            return index if index in everyone and at(index) == wanted else UNKNOWN
+        wanted = text.encode(errors="surrogatepass")
+        index = bisect_left(everyone, wanted, key=at)
+        return index if index in everyone and at(index) == wanted else UNKNOWN
 
-        return np.fromiter(map(index_of, texts), np.int32)
+    def find(self, texts: Iterable[str]) -> np.ndarray:
+        return np.fromiter(map(cache(self.index), texts), np.int32)
 
     def find_many(self, texts: "pa.ChunkedArray") -> np.ndarray:
         """`find` for a column. It hashes all the ids anew, so it should serve many rows."""

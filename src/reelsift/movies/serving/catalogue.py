@@ -45,7 +45,7 @@ class Catalogue:
     def by_id(self, name: str) -> int:
         """The item with this id, or UNKNOWN."""
         for spelling in dict.fromkeys([name, name.strip(), name.strip().removeprefix(ID_PREFIX)]):
-            if (item := int(self._ids.find([spelling])[0])) != UNKNOWN:
+            if (item := self._ids.index(spelling)) != UNKNOWN:
                 return item
         return UNKNOWN
 
@@ -62,7 +62,9 @@ class Catalogue:
         item = self.by_id(name)
         if item == UNKNOWN:
             return self.by_title(name)
-        if not ids_win and not name.strip().startswith(ID_PREFIX):
+        start = f"{name.strip().casefold()} "
+        # A glance at the titles usually spares a command the building of the index.
+        if not ids_win and any(f"{title} ".casefold().startswith(start) for title in self.titles):
             others = [other for other in self._index.named(name) if other not in self.copies(item)]
             if others and self.titles[item] != self.ids[item]:
                 raise self._question(name, [*others, item])

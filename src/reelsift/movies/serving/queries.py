@@ -18,6 +18,8 @@ from reelsift.movies.serving import scales
 from reelsift.movies.serving.catalogue import Catalogue
 from reelsift.movies.serving.model import Model
 
+LONG_HISTORY = 2000  # items: so many may take other kernels than a few do
+
 
 class Recommender:
     def __init__(self, folder: Path, *, ids_win: bool = True) -> None:
@@ -48,6 +50,7 @@ class Recommender:
         for question in (
             Question(10, user),
             Question(10, user, recent=[item]),
+            Question(10, user, recent=self.catalogue.ids[:LONG_HISTORY]),
             Question(10, user, exclude=[item]),
             Question(10, liked=[item]),
             Question(10),
@@ -120,7 +123,7 @@ class Recommender:
         return self.model.outline.item_counts
 
     def _user(self, user_id: str) -> int:
-        user = int(self.model.users.find([user_id])[0])
+        user = self.model.users.index(user_id)
         if user == UNKNOWN and user_id != user_id.strip():
             return self._user(user_id.strip())
         return user

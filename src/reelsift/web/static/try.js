@@ -42,10 +42,10 @@ function films(rows, figure) {
 
 function showUser(user) {
   const id = encodeURIComponent(user);
-  show("history", ask(`history/${id}`), (rows) => [films(rows, (row) => `${row.rating} ★`)]);
+  show("history", ask(`history/${id}`), (rows) => [films(rows, (row) => (row.rating === null ? "" : `${row.rating} ★`))]);
   show("picks", ask(`recommend/${id}`), (rows) => [
-    rows.some((row) => !row.personal) ? notice("Not personal: the list for unknown users.") : "",
-    films(rows, (row) => `${row.stars.toFixed(1)} ★`),
+    rows.some((row) => !row.personal) ? notice("A chart, not a personal list.") : "",
+    films(rows, (row) => (row.stars === null ? "" : `${row.stars.toFixed(1)} ★`)),
   ]);
 }
 
