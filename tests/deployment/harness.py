@@ -113,6 +113,11 @@ class Airflow:
         run = self.call("POST", f"/api/v2/dags/{dag}/dagRuns", logical_date=None, conf=conf)
         return run["dag_run_id"]
 
+    def tries(self, dag, run_id):
+        """Each task's state, and the number of its last try."""
+        tasks = self.get(f"dags/{dag}/dagRuns/{quote(run_id)}/taskInstances")["task_instances"]
+        return {task["task_id"]: (task["state"], task["try_number"]) for task in tasks}
+
     def outcome(self, dag, run_id):
         def ended():
             state = self.get(f"dags/{dag}/dagRuns/{quote(run_id)}")["state"]
