@@ -7,8 +7,8 @@ from airflow.sdk import Asset, CronTriggerTimetable, Param
 
 from reelsift.pipelines import Pipeline
 from reelsift.settings.deployment import Deployment
-from reelsift.settings.pipelines import MODELS, Settings
-from reelsift.sources.fetch import catalogue
+from reelsift.settings.pipelines import ADDRESSES, MODELS, Settings
+from reelsift.sources.fetch import editions
 from reelsift.workspace import Workspace
 
 LIVE_MOVIES = Asset("reelsift_movies")
@@ -25,7 +25,7 @@ DEFAULTS: dict[str, Any] = {
 # The form sends every field, so these start blank, lest they overrule an edition's own.
 BLANK_UNLESS_FILED = {"min_rating", "max_rating"}
 WITH_UNITS = {"max_data_age"}
-UP_FRONT = ("source", "publish", "force")
+UP_FRONT = ("source", "table", "publish", "force")
 
 
 def options(pipeline: Pipeline) -> dict[str, Any]:
@@ -43,8 +43,8 @@ def options(pipeline: Pipeline) -> dict[str, Any]:
 def _form(pipeline: Pipeline, filed: Settings) -> dict[str, Param]:
     values = filed.model_dump(mode="json")
     values |= dict.fromkeys((values.keys() & BLANK_UNLESS_FILED) - filed.model_fields_set)
-    if "source" in filed.model_fields_set:
-        values["source"] = None  # Airflow would show a signed URL; blank stands for the file's
+    # Airflow would show a signed URL; blank stands for the file's.
+    values |= dict.fromkeys(filed.model_fields_set.intersection(ADDRESSES))
     form = {}
     for name, schema in filed.model_json_schema()["properties"].items():
         kind = schema.get("anyOf", [schema])[0]
@@ -58,10 +58,10 @@ def _form(pipeline: Pipeline, filed: Settings) -> dict[str, Param]:
         form[name] = Param(
             values[name], description_md=schema["description"], section=_section(name), **limits
         )
-    editions = ["sample", *catalogue.editions(pipeline.name)]
+    names = ["sample", *editions.of(pipeline.name)]
     source = form["source"].schema
-    source["examples"] = editions
-    source["description_md"] += f" Names: {', '.join(editions)}. Blank: as in reelsift.toml."
+    source["examples"] = names
+    source["description_md"] += f" Names: {', '.join(names)}. Blank: as in reelsift.toml."
     return form
 
 

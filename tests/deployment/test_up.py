@@ -23,7 +23,7 @@ from playwright.sync_api import expect
 from reelsift import bundle
 from reelsift.pipelines import MOVIES, SPAM
 from reelsift.settings.pipelines import MovieSettings
-from reelsift.sources.fetch import catalogue
+from reelsift.sources.fetch import editions
 from reelsift.web.app import create
 from reelsift.workspace import Workspace
 from tests.deployment import ui
@@ -113,7 +113,7 @@ def everything_written(up):
 def test_the_form_types_and_describes_settings_and_offers_the_editions(page):
     form = ui.open_form(page, MOVIES.dag_id)
 
-    for edition in catalogue.editions("movies"):
+    for edition in editions.of("movies"):
         expect(form.locator(f"datalist option[value='{edition}']")).to_be_attached()
     expect(form.get_by_role("spinbutton", name="top_n")).to_have_value("10")
     expect(form.get_by_role("checkbox", name="publish")).to_be_checked()

@@ -41,6 +41,9 @@ def test_lists_and_ages_are_read_as_people_type_them(workspace):
         ({"test_share": "nan"}, "test_share is not valid"),
         ({"min_rating": 9}, "min_rating must be below max_rating"),
         ({"source": "https://me:hunter2@example.com/r.zip"}, "netrc"),
+        ({"source": "postgresql://me:hunter2/x@db/films"}, "PGPASSWORD"),
+        ({"catalogue": "postgresql://me@db/films?password=hunter2"}, "PGPASSWORD"),
+        ({"source": "s3://key:hunter2@bucket/events"}, "AWS_SECRET_ACCESS_KEY"),
     ],
 )
 def test_a_wrong_setting_is_named(workspace, own, message):

@@ -3,6 +3,7 @@ import pytest
 
 from reelsift.settings.pipelines import MovieSettings, SpamSettings
 from reelsift.sources import messages, ratings
+from reelsift.sources.fetch import download
 from reelsift.sources.tables import text
 
 
@@ -43,9 +44,9 @@ def save(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def load_ratings(save, tmp_path_factory):
-    def load(content, **settings):
-        into = tmp_path_factory.mktemp("loaded")
-        return Result(ratings.load(save(content), into, MovieSettings(**settings)), into)
+    def load(content, apart=None, **settings):
+        into, catalogue = tmp_path_factory.mktemp("loaded"), apart and save(apart)
+        return Result(ratings.load(save(content), into, MovieSettings(**settings), catalogue), into)
 
     return load
 
@@ -57,6 +58,15 @@ def load_messages(save, tmp_path_factory):
         return Result(messages.load(save(content), into, SpamSettings(**settings)), into)
 
     return load
+
+
+@pytest.fixture
+def fetch(tmp_path):
+    def fetch(source, run="run", pipeline="movies", **options):
+        into = tmp_path / "workspace" / run
+        return download.fetch(str(source), pipeline, into, tmp_path / "workspace/cache", **options)
+
+    return fetch
 
 
 @pytest.fixture

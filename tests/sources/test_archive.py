@@ -3,6 +3,8 @@ import subprocess
 import sys
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from reelsift.errors import InvalidDataError
@@ -74,9 +76,10 @@ def test_a_zip_that_will_not_open_gets_a_sentence(tmp_path, damage, message):
         archive.unpack(path, tmp_path)
 
 
-def test_a_workbook_is_named_as_one(tmp_path):
-    with pytest.raises(InvalidDataError, match="Save the sheet as CSV"):
-        archive.unpack(zipped(tmp_path / "r.xlsx", {"[Content_Types].xml": ""}), tmp_path)
+def test_a_workbook_stays_whole(tmp_path):
+    workbook = zipped(tmp_path / "r.xlsx", {"xl/workbook.xml": ""})
+
+    assert archive.unpack(workbook, tmp_path) == workbook
 
 
 @pytest.mark.parametrize(("limit", "message"), [("FILES", "2 files"), ("UNZIPPED_BYTES", "GB")])
@@ -115,12 +118,19 @@ def test_files_past_a_limit_are_refused_under_caps_on_memory_disk_and_time(tmp_p
         file.write("user,item,rating\nZoë,2,".encode() + b"3" * 2 * limits.FIELD_CHARACTERS)
         file.truncate(5 * 10**9)  # sparse, so it takes no room
     bomb = zipped(tmp_path / "bomb.zip", {"r.csv": b"0" * (limits.ANY_RATIO_BYTES + 1)})
+    repeated, single = tmp_path / "repeated.parquet", tmp_path / "single.parquet"
+    for path, length, rows in ((repeated, 2 * 10**6, 100_000), (single, 10**8, 1)):
+        users = pa.DictionaryArray.from_arrays([0] * rows, ["u" * length])
+        table = pa.table({"user": users, "item": [1] * rows})
+        pq.write_table(table, path, compression="zstd", store_schema=False, write_statistics=False)
 
-    command = [sys.executable, "-c", UNDER_CAPS, bomb, gzipped, endless]
+    command = [sys.executable, "-c", UNDER_CAPS, bomb, gzipped, endless, repeated, single]
     refusals = subprocess.check_output(command, text=True)
 
     assert [line.partition(". ")[0] for line in refusals.splitlines()] == [
         "bomb.zip unzips to more than the limit of 200 times its size",
         "blank.gz unzips to more than the limit of 200 times its size",
         "Line 2 of endless.csv is over the limit of 1,000,000 characters",
+        "Line 1 of repeated.parquet is over the limit of 1,000,000 characters",
+        "single.parquet unzips to more than the limit of 200 times its size",
     ]

@@ -5,9 +5,10 @@ import logging
 import shutil
 import ssl
 import threading
+import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -16,7 +17,7 @@ import trustme
 
 from reelsift.errors import InvalidDataError, ReelsiftError, TransientError
 from reelsift.sources import folders, limits
-from reelsift.sources.fetch import catalogue, download, http
+from reelsift.sources.fetch import cache, editions, http
 
 DATA = b"1,2,3\n" * 1000
 SHA256 = hashlib.sha256(DATA).hexdigest()
@@ -67,15 +68,6 @@ def serve(monkeypatch):
 
 
 @pytest.fixture
-def fetch(tmp_path):
-    def fetch(source, run="run", **options):
-        into = tmp_path / "workspace" / run
-        return download.fetch(str(source), "movies", into, tmp_path / "workspace/cache", **options)
-
-    return fetch
-
-
-@pytest.fixture
 def cached(tmp_path):
     return tmp_path / "workspace/cache" / SHA256
 
@@ -121,7 +113,22 @@ def test_runs_at_once_share_the_cache(serve, fetch, cached):
     assert list(cached.parent.iterdir()) == [cached]
 
 
+def trickle(request):
+    request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
+    with suppress(OSError):
+        while request.wfile.write(b"1"):
+            time.sleep(0.02)
+
+
+GZIP_REPLY = b"HTTP/1.0 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(DATA)
 FAULTS = {
+    "gzip cut off": (
+        lambda request: request.wfile.write(GZIP_REPLY[:-12]),
+        TransientError,
+        "cut off",
+    ),
+    "trickle": (trickle, TransientError, "stalled"),
+    "522": (answer(522), TransientError, "answered 522"),
     "cut off": (answer(headers={"Content-Length": 10**6}), TransientError, "was cut off"),
     "hung up": (lambda request: None, TransientError, "could not be reached"),
     "silent": (lambda request: request.rfile.read(1), TransientError, "stalled"),
@@ -162,6 +169,45 @@ def test_a_fault_leaves_nothing_cached_and_the_next_try_succeeds(
     assert fetch(url, sha256=SHA256).path.read_bytes() == DATA
 
 
+@pytest.mark.parametrize("published", [DATA, gzip.compress(DATA, mtime=0)], ids=["csv", "csv.gz"])
+def test_a_gzip_encoded_reply_has_its_publishers_checksum(serve, fetch, published):
+    url, _ = serve(answer(body=gzip.compress(DATA, mtime=0), headers={"Content-Encoding": "gzip"}))
+
+    assert fetch(url, sha256=hashlib.sha256(published).hexdigest()).path.read_bytes() == published
+
+
+def test_ratings_can_be_dropped_from_the_cache(serve, fetch, cached):
+    fetch(serve(answer())[0], sha256=SHA256)
+    messages = cached.with_name(editions.of("spam")["sms-spam-collection"].sha256)
+    messages.touch()
+
+    cache.drop_ratings(cached.parent)
+
+    assert list(cached.parent.iterdir()) == [messages]
+
+
+def test_linked_folders_are_followed_once(fetch, save):
+    folder = save({"2024/a.csv": DATA, "_metadata": "x", "_common_metadata": "x"})
+    (folder / "1-latest").symlink_to(folder / "2024")
+    (folder / "2024/up").symlink_to(folder.parent)
+    (folder / "old").symlink_to(save({"b.csv": DATA}))
+
+    copy = fetch(folder).path
+
+    assert folders.files(copy) == [copy / "2024/a.csv", copy / "old/b.csv"]
+    (folder / "unmounted").symlink_to(folder / "nowhere")
+    with pytest.raises(ReelsiftError, match="unmounted leads nowhere"):
+        fetch(folder)
+
+
+@pytest.mark.parametrize(
+    ("mark", "name"), [("metadata/v1.metadata.json", "Iceberg"), (".hoodie/x.properties", "Hudi")]
+)
+def test_other_lakes_are_refused_by_name(fetch, save, mark, name):
+    with pytest.raises(InvalidDataError, match=name):
+        fetch(save({"data/a.csv": DATA, mark: "{}"}))
+
+
 def test_a_download_of_unstated_size_stops_at_the_limit(serve, fetch, monkeypatch):
     monkeypatch.setattr(limits, "SOURCE_BYTES", 1000)
     url, _ = serve(lambda request: request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + DATA))
@@ -196,7 +242,7 @@ def test_a_login_comes_from_netrc(serve, fetch, monkeypatch, save):
 def test_an_edition_is_pinned_by_the_catalogue(serve, fetch, monkeypatch, save):
     url, _ = serve(answer(body=b"new"), answer())
     entry = f'[movies.tiny]\nurl = "{url}"\nsha256 = "{SHA256}"'
-    monkeypatch.setattr(catalogue, "CATALOGUE", save(entry))
+    monkeypatch.setattr(editions, "CATALOGUE", save(entry))
 
     with pytest.raises(InvalidDataError, match="checksum"):
         fetch("tiny")
@@ -242,5 +288,5 @@ def test_a_renamed_file_changes_a_folders_checksum(fetch, save, tmp_path):
 def test_an_unknown_source_lists_the_known_ones(fetch):
     with pytest.raises(ReelsiftError, match=r"no file or folder .*ml-100K.*sample, ml-100k, "):
         fetch("ml-100K")
-    with pytest.raises(ReelsiftError, match="Give an http or https address"):
-        fetch("s3://bucket/ratings.csv")
+    with pytest.raises(ReelsiftError, match="s3, postgresql or sqlite address"):
+        fetch("ftp://127.0.0.1/ratings.csv")

@@ -17,7 +17,7 @@ TIME = "1600000000"
         (f"1 7 {TIME}\n", {}, (TIME, None, None)),
         (f"1,7,view,{TIME}\n", {}, (TIME, "view", None)),
         (f"time;Action;item;user;plays\n{TIME};buy;7;1;2,5\n", {}, (TIME, "buy", "2.5")),
-        ("user,item,start,minutes\n1,7,2020-01-01,95\n", {}, (None, None, None)),
+        ("user,item,store,minutes\n1,7,north,95\n", {}, (None, None, None)),
         ("user,item,a,b\n1,7,x,3\n", {"event_column": "a", "weight_column": "b"}, (None, "x", "3")),
         ("1,7,3\n", {"weight_column": 3}, (None, None, "3")),
         ("user,item,rating\n1,7,4\n", {"feedback": "events"}, (None, None, None)),

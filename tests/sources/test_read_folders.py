@@ -7,6 +7,7 @@ import pytest
 from reelsift.errors import InvalidDataError
 
 FILM = {"item_id": "7", "title": "Pärt: Two (1999)", "genres": ["Comedy", "Drama"], "year": 1999}
+UNTOLD = {"available": True, "features": []}
 USER = {"user_id": "1", "age": 25, "sex": "F", "occupation": "4"}
 FLAGS = "|".join("0000010010000000000")
 EDITIONS = {
@@ -47,7 +48,7 @@ def test_titles_and_users_are_found_under_any_names(load_ratings, edition, names
     result = load_ratings({"inner folder": files | CLUTTER})
 
     assert result.rows("user_id", "item_id", "rating") == [("1", "7", "4")]
-    assert (result.table("items"), result.table("users")) == ([FILM], [USER])
+    assert (result.table("items"), result.table("users")) == ([FILM | UNTOLD], [USER])
 
 
 def test_the_layout_shows_a_whole_star_edition(load_ratings):
@@ -61,7 +62,7 @@ def test_folds_are_not_parts_and_one_file_is_read_alone(load_ratings, save):
     whole, alone = load_ratings(folder), load_ratings(folder / "u1.base")
 
     assert whole.column("file") == ["u.data"]
-    assert "Did not use u1.base." in whole.loaded.notes
+    assert "Did not use u1.base." in whole.loaded.warnings
     assert (alone.column("user_id"), alone.table("items")) == (["2"], [])
 
 
@@ -119,7 +120,9 @@ def test_a_folder_without_ratings_says_what_is_missing(load_ratings):
 def test_titles_come_from_the_ratings_file_if_it_has_them(load_ratings):
     joined = load_ratings("user,movieId,title,rating\n1,7,Heat,4\n2,7,Heat,5\n")
 
-    assert joined.table("items") == [{"item_id": "7", "title": "Heat", "genres": [], "year": None}]
+    assert joined.table("items") == [
+        {"item_id": "7", "title": "Heat", "genres": [], "year": None} | UNTOLD
+    ]
 
 
 def test_peoples_names_and_films_years_are_not_misread(load_ratings):
@@ -134,7 +137,7 @@ def test_titles_in_parquet(load_ratings, save):
     folder = save({"ratings.csv": "1,7,4\n"})
     pq.write_table(pa.Table.from_pylist([FILM]), folder / "films.parquet")
 
-    assert load_ratings(folder).table("items") == [FILM]
+    assert load_ratings(folder).table("items") == [FILM | UNTOLD]
 
 
 @pytest.mark.parametrize(
@@ -179,11 +182,15 @@ def test_only_documents_are_left_out_unlisted(load_ratings):
 
     loaded = load_ratings(files).loaded
 
-    assert (loaded.files, loaded.notes[-1]) == (["jan.csv", "licensed.csv"], "Did not use feb.csv.")
+    assert (loaded.files, loaded.warnings[-1]) == (
+        ["jan.csv", "licensed.csv"],
+        "Did not use feb.csv.",
+    )
 
 
 def test_a_part_with_a_bad_byte_is_an_error(load_ratings):
     damaged = "user,item,rating\nZoë,7,4\n".encode() + b"Zo\xeb,8,4\n"
+    files = {"jan.csv": "user,item,rating\n1,7,4\n", "feb.csv": damaged}
 
     with pytest.raises(InvalidDataError, match=r"Line 3 of feb\.csv"):
-        load_ratings({"jan.csv": "user,item,rating\n1,7,4\n", "feb.csv": damaged})
+        load_ratings(files, encoding="utf-8")

@@ -155,3 +155,55 @@ def test_a_first_message_without_a_label_is_no_title(load_messages, content):
 def test_email_is_the_last_choice_for_the_text(load_messages):
     assert load_messages("email,comment,label\na@b.c,Win,spam\n").column("text") == ["Win"]
     assert load_messages("email,label\nWin,spam\n").column("text") == ["Win"]
+
+
+@pytest.mark.parametrize("row", ["ham,{}\n", "{},ham\n"])
+@pytest.mark.parametrize("between", [0, 600])
+def test_two_stray_quotes_swallow_no_rows(load_messages, row, between):
+    texts = ["Hi", '"Starts', *["plain"] * between, 'size 12"', "Bye"]
+    header = row.replace("ham", "label").format("text")
+
+    result = load_messages(header + "".join(map(row.format, texts)))
+
+    assert result.column("text") == texts
+    assert [line for line, fault in result.rows("line", "fault") if fault] == [3]
+
+
+def test_a_line_of_a_message_may_start_with_a_label(load_messages):
+    result = load_messages('label,text\nham,"Coming?\nyes, please"\n')
+
+    assert result.rows("text", "fault") == [("Coming?\nyes, please", None)]
+
+
+def test_a_subject_is_the_first_line_of_its_text(load_messages, save):
+    content = "Subject,Message,Spam/Ham\nLunch,At one,ham\nWin,,spam\n,Hi,ham\n"
+    texts = ["Lunch\nAt one", "Win", "Hi"]
+
+    assert load_messages(content).column("text") == texts
+    assert messages.read_texts(save(content))["text"].to_pylist() == texts
+
+
+def test_folders_named_by_label_hold_a_mail_a_file(load_messages):
+    mime = (
+        "From: a@example.org\nSubject: =?utf-8?q?Caf=C3=A9?=\n"
+        "Content-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: base64\n\nQXQgb25l\n"
+    )
+    files = {"easy_ham/1": mime, "spam/1.txt": "Subject: Win\nurl: now\n", "spam/2.txt": "Cheap"}
+
+    result = load_messages({"mail": files | {"spam/3.txt": b"\x81\x00\x8d", "Summary.txt": "3"}})
+
+    assert result.rows("label", "text") == [
+        ("ham", "Café\nAt one"),
+        ("spam", "Win\nurl: now"),
+        ("spam", "Cheap"),
+        ("spam", None),
+    ]
+    assert result.column("fault")[-1].startswith("is not a mail")
+    assert result.loaded.warnings == ["Did not use mail/Summary.txt."]
+
+
+@pytest.mark.parametrize("folder", ["label={}", "{}"])
+def test_a_folders_name_labels_the_tables_in_it(load_messages, folder):
+    files = {f"{folder.format(label)}/a.csv": "text\nHi\nHo\n" for label in ("ham", "spam")}
+
+    assert load_messages(files).column("label") == ["ham", "ham", "spam", "spam"]

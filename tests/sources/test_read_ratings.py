@@ -49,9 +49,9 @@ def test_every_spelling_gives_the_same_rows(load_ratings, content):
 def test_what_was_assumed_is_noted(load_ratings):
     content = "Ratings\n\nuser,item,rating,seen,\nZoë,7,4,today,\n".encode("cp1252")
 
-    assert load_ratings(content).loaded.notes == [
+    assert load_ratings(content).loaded.warnings == [
         "data.csv: skipped 1 line(s) of titles above the table.",
-        "data.csv: read the text as Windows-1252.",
+        "data.csv: read the text as Windows-1252. If that is wrong, set `encoding`.",
         "data.csv: did not use the column(s) 'seen'.",
     ]
 
@@ -68,6 +68,53 @@ def test_a_column_of_ids_written_as_floats_loses_its_points(load_ratings):
         ("1", "10", "4.0"),
         ("2", "30", "3.0"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [("7.0", "7"), ("1e+05", "100000"), ("1.2345678901E10", "12345678901"), ("12e4", "12e4")],
+)
+def test_an_id_is_the_same_in_a_part_that_took_it_for_a_float(load_ratings, written, plain):
+    parts = {"day-1.csv": f"{plain},1,4\n", "day-2.csv": f"{written},2,4\n"}
+
+    assert load_ratings(parts).column("user_id") == [plain, plain]
+
+
+@pytest.mark.parametrize("kind", [pa.decimal128(38, 10), pa.float64()])
+def test_typed_ids_are_plain(load_ratings, tmp_path, kind):
+    users = pa.array([0, 1, 12345678901]).cast(kind)
+    pq.write_table(pa.table({"user": users, "item": [1, 2, 3]}), tmp_path / "typed")
+
+    assert load_ratings(tmp_path / "typed").column("user_id") == ["0", "1", "12345678901"]
+
+
+@pytest.mark.parametrize("rounded", ["1.23457E+11", "1.2345678901234568e+17"])
+def test_ids_that_have_lost_digits_are_refused(load_ratings, rounded):
+    with pytest.raises(InvalidDataError, match="has lost digits"):
+        load_ratings(f"user,item,rating\n{rounded},1,4\n")
+
+
+def test_the_order_of_columns_without_a_header_is_a_warning(load_ratings):
+    [warning] = load_ratings("B007,A1,4\n").loaded.warnings
+
+    assert "1 as users (such as B007), 2 as films (such as A1)" in warning
+    assert "user_column=2 and item_column=1" in warning
+    assert not load_ratings("B007,A1,4\n", user_column=2, item_column=1).loaded.warnings
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ham\tSecret time\nspam\tWin a secret film\nham\tOk\n",
+        "v1,v2\nham,What time is the secret movie\nspam,secret user\n",
+        "secret film at six\nthe secret is out\n",
+    ],
+)
+def test_messages_taken_for_ratings_are_not_quoted(load_ratings, content):
+    with pytest.raises(InvalidDataError) as caught:
+        load_ratings(content)
+
+    assert "secret" not in str(caught.value).lower()
 
 
 def test_bad_rows_are_kept_as_written_with_their_lines(load_ratings):
@@ -114,9 +161,12 @@ def test_bytes_of_another_encoding_are_refused_by_line(load_ratings, small_block
         load_ratings("Zoë,2,3\n".encode() * 200 + "Zoë,2,3\n".encode("cp1252"))
 
 
-def test_one_bad_byte_does_not_turn_utf_8_into_windows_1252(load_ratings):
-    with pytest.raises(InvalidDataError, match=r"Line 3 .* not valid utf_8"):
-        load_ratings("Zoë,2,3\n".encode() * 2 + b"Zo\xeb,2,3\n")
+def test_damaged_utf_8_is_warned_of_and_found_by_naming_the_encoding(load_ratings):
+    damaged = "Zoë,2,3\n".encode() * 2 + b"Zo\xeb,2,3\n"
+
+    assert "Windows-1252" in load_ratings(damaged).loaded.warnings[-1]
+    with pytest.raises(InvalidDataError, match=r"Line 3 .* not valid utf-8"):
+        load_ratings(damaged, encoding="utf-8")
 
 
 def test_the_encoding_can_be_set(load_ratings):

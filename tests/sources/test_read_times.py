@@ -75,6 +75,31 @@ def test_ambiguous_dates_name_the_setting(read):
     assert read("01/02/2024", date_order="month_first") == read("2024-01-02")
 
 
+def test_two_digit_years_are_told_by_the_other_dates_or_asked_about(read):
+    assert read("24-01-15", "24-01-31")[0] == read("2024-01-15")[0]
+    assert read("24-01-15", "31-01-15")[0] == read("2015-01-24")[0]
+    assert read("24-01-15", date_order="year_first") == read("2024-01-15")
+    with pytest.raises(InvalidDataError, match=r"24-01-15 .*day_first or year_first"):
+        read("24-01-15")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "time"),
+    [
+        ("event_ts", MOMENT, MOMENT),
+        ("seenAt", MOMENT, MOMENT),
+        ("zeitpunkt", "2024-01-31", MIDNIGHT),
+        ("order_no", MOMENT, None),
+        ("signup_date", "2024-01-31", None),
+    ],
+)
+def test_times_under_other_names_are_used_or_warned_of(load_ratings, name, value, time):
+    result = load_ratings(f"user,item,rating,{name}\n1,2,3,{value}\n")
+
+    assert result.column("timestamp") == [time]
+    assert time or f"did not use the column(s) {name!r}" in result.loaded.warnings[0]
+
+
 def test_one_late_date_settles_the_order_of_all(read, small_blocks):
     assert read(*["01/02/2024"] * 100, "31/01/2024")[0] == read("2024-02-01")[0]
 

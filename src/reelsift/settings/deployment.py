@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from reelsift.errors import UsageError
 from reelsift.pipelines import Pipeline
-from reelsift.settings.pipelines import MODELS, Settings
+from reelsift.settings.pipelines import ADDRESSES, MODELS, Settings
 from reelsift.workspace import Workspace
 
 
@@ -76,13 +76,18 @@ class Deployment(_Table):
         return os.environ.get("REELSIFT_EXPORT_URL") or self.export.url
 
 
+def _from(workspace: Workspace, address: str) -> str:
+    """A relative path in reelsift.toml is taken from the workspace, if something is there."""
+    scheme = "sqlite:///" if address.startswith("sqlite:///") else ""
+    path = workspace.root / address.removeprefix(scheme)
+    return f"{scheme}{path}" if (scheme or "://" not in address) and path.exists() else address
+
+
 def resolve(workspace: Workspace, pipeline: Pipeline, own: Mapping[str, Any]) -> Settings:
     """A run's settings: its own values over the file's. A blank value counts as not given."""
     model = MODELS[pipeline.name]
     filed = dict(Deployment.of(workspace).table(pipeline).model_extra or {})
-    source = str(filed.get("source", ""))
-    if source and "://" not in source and (workspace.root / source).exists():
-        filed["source"] = str(workspace.root / source)
+    filed |= {name: _from(workspace, str(filed[name])) for name in ADDRESSES if filed.get(name)}
     typed = {
         name: value.strip() if isinstance(value, str) else value for name, value in own.items()
     }

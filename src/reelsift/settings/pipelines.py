@@ -4,7 +4,6 @@ import difflib
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     BaseModel,
@@ -20,6 +19,7 @@ from pydantic import (
 
 from reelsift.errors import UsageError
 
+ADDRESSES = ("source", "catalogue")  # the settings that say where data is
 DAYS_IN = {"": 1, "d": 1, "h": 1 / 24, "m": 1 / 1440, "w": 7}
 
 
@@ -71,12 +71,17 @@ class Settings(BaseModel):
     source: str = Field(
         "sample",
         min_length=1,
-        description="`sample`, a catalogue name, a URL, a zip, a folder or one file.",
+        description="`sample`, an edition's name, a file, folder or zip, an http(s) or `s3://` "
+        "address, or a `postgresql://` or `sqlite:///` database.",
+    )
+    table: str | None = Field(
+        None,
+        description="The database's table or view, or the workbook's sheet, if it has several.",
     )
     sha256: str | None = Field(
         None,
         pattern="^[0-9a-fA-F]{64}$",
-        description="The checksum the source must have. Catalogue editions bring their own.",
+        description="The checksum the source must have. Named editions bring their own.",
     )
     encoding: str | None = Field(
         None, description="The text encoding, if not UTF-8, UTF-16 or Windows-1252."
@@ -118,13 +123,20 @@ class Settings(BaseModel):
             reason = first["msg"].removeprefix("Value error, ")
             raise UsageError(f"{subject} not valid: {reason}.") from None
 
-    @field_validator("source")
+    @field_validator(*ADDRESSES, check_fields=False)
     @classmethod
-    def _holds_no_login(cls, source: str) -> str:
-        if "://" in source and "@" in urlsplit(source).netloc:
-            raise ValueError(
-                "Airflow shows run settings unmasked, so put the URL's login in ~/.netrc instead"
-            )
+    def _holds_no_secret(cls, source: str | None) -> str | None:
+        scheme, _, rest = (source or "").partition("://")
+        if scheme.lower().startswith(("postgres", "mysql", "mariadb")):
+            is_secret = re.search(r"^[^/]*:.*@|password=", rest, re.IGNORECASE)
+            place = "password in PGPASSWORD or ~/.pgpass"
+        elif scheme.lower().startswith("s3"):
+            is_secret = re.search(r"^[^/]*[:@]", rest)
+            place = "keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+        else:
+            is_secret, place = re.search(r"^[^/?#]*@", rest), "URL's login in ~/.netrc"
+        if is_secret:
+            raise ValueError(f"Airflow shows run settings unmasked, so put the {place} instead")
         return source
 
 
@@ -136,6 +148,20 @@ class MovieSettings(Settings):
     )
     event_weights: Weights = Field(
         {}, description="What each kind of event is worth, as in `view=1,buy=5`."
+    )
+    catalogue: str | None = Field(
+        None,
+        description="Where titles and attributes are, if apart from the events: any source, "
+        "or tables of the same database, as in `films` or `films,links`.",
+    )
+    catalogue_table: str | None = Field(
+        None, description="The tables or the sheet, if `catalogue` is a database or a workbook."
+    )
+    catalogue_key: str | None = Field(
+        None, description="The catalogue's column of film ids, if its values do not tell."
+    )
+    item_features: Names = Field(
+        [], description="Catalogue columns, such as director or tags, to learn from and filter on."
     )
     min_rating: float = Field(
         0.5, description="The lowest valid rating. MovieLens editions bring their own."
@@ -180,7 +206,7 @@ class MovieSettings(Settings):
     time_column: str | None = _column("times")
     event_column: str | None = _column("kinds of event")
     weight_column: str | None = _column("strengths, such as plays or minutes")
-    date_order: Literal["day_first", "month_first"] | None = Field(
+    date_order: Literal["day_first", "month_first", "year_first"] | None = Field(
         None, description="How to read 01/02/2024, where the file's own dates do not tell."
     )
 

@@ -6,7 +6,8 @@ SOURCE_BYTES = 20 * 10**9
 UNZIPPED_BYTES = 50 * 10**9
 UNZIPPED_RATIO = 200
 ANY_RATIO_BYTES = 50 * 10**6  # a small file may be as repetitive as it likes
-FILES = 10_000
+FILES = 100_000
+MAIL_BYTES = 50 * 10**6
 FIELD_CHARACTERS = 1_000_000
 
 
@@ -37,6 +38,11 @@ def check_files(name: str, count: int) -> None:
             f"{name} holds more than the limit of {FILES:,} files. "
             "Give a source that holds only the data, in fewer parts."
         )
+
+
+def check_mail(name: str, size: int) -> None:
+    if size > MAIL_BYTES:
+        raise InvalidDataError(f"{name} is over the limit of {MAIL_BYTES / 1e6:g} MB for a mail.")
 
 
 def check_field(name: str, line: int, characters: int) -> None:

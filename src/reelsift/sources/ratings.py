@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources import details, feedback, names
+from reelsift.sources import feedback, names, users
+from reelsift.sources.catalogue.items import Catalogue
 from reelsift.sources.tables.columns import Role, Shape
-from reelsift.sources.tables.loading import Loaded, Source, open_table
-from reelsift.sources.tables.table import Table
+from reelsift.sources.tables.loading import Loaded, Progress, Source, only_table, store
+from reelsift.sources.tables.table import Table, some
 from reelsift.sources.values import spelling
 from reelsift.sources.values.times import Clock
 
@@ -24,6 +26,14 @@ if TYPE_CHECKING:
 USUAL_FILES = ("u.data", "ratings.dat", "ratings.csv")
 WHOLE_STAR_EDITIONS = ({"u.data"}, {"ratings.dat", "users.dat"})
 OPTIONAL_TIME = Role("timestamp", names.TIME, required=False)
+ROLE_WORDS = {
+    "user_id": "users",
+    "item_id": "films",
+    "rating": "ratings",
+    "timestamp": "times",
+    "event": "kinds of event",
+    "weight": "strengths",
+}
 TYPES = {  # for queries: what a respelt value must look like, and what it is cast to
     "rating": (r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?$", pa.float64()),
     "timestamp": (r"^-?\d{1,12}$", pa.int64()),
@@ -31,35 +41,47 @@ TYPES = {  # for queries: what a respelt value must look like, and what it is ca
 }
 
 
-def load(path: Path, into: Path, settings: "MovieSettings") -> Loaded:
+def load(
+    path: Path,
+    into: Path,
+    settings: "MovieSettings",
+    catalogue: Path | None = None,
+    progress: Progress | None = None,
+) -> Loaded:
     """Write loaded.parquet, items.parquet and users.parquet."""
-    source = Source(path, settings.encoding)
+    source = Source(path, settings.encoding, settings.table)
     parts = source.take(_shapes(settings), USUAL_FILES)
-    is_rated = "rating" in parts[0].positions
+    is_rated = "rating" in parts[0].columns
     if not is_rated and not settings.feedback:
         for part in parts:
             remedy = "If so, set rating_column={name}. If not, set feedback=events."
             feedback.check_unrated(part, remedy)
-    users, items = details.of_users(settings.user_column), details.of_items(settings.item_column)
-    user_tables = users.find(source)
-    item_tables = items.find(source) or _with_titles(parts, items.shape, settings.encoding)
+    assumed = _assume_order(parts, settings) + _assume_times(parts)
 
-    respell = _speller(parts, settings.date_order, "Set date_order to day_first or month_first.")
-    rows = source.store(parts, into / "loaded.parquet", respell)
-    notes = items.store(item_tables, into / "items.parquet")
-    notes += users.store(user_tables, into / "users.parquet")
+    respell = _speller(parts, settings.date_order, "Set date_order to {choices}.")
+    rows = store(parts, into / "loaded.parquet", respell, progress)
+    notes = users.load(source, into / "users.parquet", parts[0].columns["user_id"])
+    items = Catalogue(source, parts, _item_ids(into / "loaded.parquet"), settings)
+    apart = catalogue and Source(catalogue, settings.encoding, settings.catalogue_table)
+    items.gather(apart or source)
+    items.store(into / "items.parquet")
 
-    read = {table.path.name for table in parts + user_tables}
-    whole_stars = any(edition <= read for edition in WHOLE_STAR_EDITIONS)
-    scale = {"min_rating": 1, "max_rating": 5} if whole_stars and is_rated else {}
-    loaded = source.loaded(parts, rows, notes, **scale)
-    return replace(loaded, feedback="ratings" if is_rated else "events")
+    read = {table.file.path.name for table in source.read}
+    whole_stars = is_rated and any(edition <= read for edition in WHOLE_STAR_EDITIONS)
+    loaded = source.loaded(parts, rows)
+    return replace(
+        loaded,
+        feedback="ratings" if is_rated else "events",
+        settings={"min_rating": 1, "max_rating": 5} if whole_stars else {},
+        notes=loaded.notes + items.notes + notes,
+        warnings=assumed + loaded.warnings + (apart.warnings if apart else []) + items.warnings,
+    )
 
 
 def read_pairs(path: Path) -> pa.Table:
     """user_id, item_id and timestamp of each row, in order."""
     roles = (Role("user_id", names.USER), Role("item_id", names.ITEM), OPTIONAL_TIME)
-    return _read(open_table(path, Shape("user and film ids", roles, feedback.guess_pairs)))
+    return _read(only_table(path, Shape("user and film ids", roles, feedback.guess_pairs)))
 
 
 def read_own(path: Path) -> pa.Table:
@@ -72,10 +94,12 @@ def read_own(path: Path) -> pa.Table:
     )
     rated = Shape("ratings", roles, feedback.guess_own)
     try:
-        table = open_table(path, rated)
+        table = only_table(path, rated)
     except InvalidDataError:
-        unrated = replace(rated.without("rating"), guess=lambda rows: None, free_text="item")
-        table = open_table(path, unrated)
+        unrated = replace(
+            rated.without("rating"), guess=lambda rows: None, free_text="item", may_be_bare=True
+        )
+        table = only_table(path, unrated)
         feedback.check_unrated(table, "If so, head it 'rating'. If not, remove it.")
     return _read(table)
 
@@ -104,15 +128,43 @@ def _shapes(settings: "MovieSettings") -> list[Shape]:
     return [ratings] if settings.feedback or settings.rating_column else [ratings, events]
 
 
-def _with_titles(parts: list[Table], shape: Shape, encoding: str | None) -> list[Table]:
-    """The ratings files themselves, where they were exported joined to their titles."""
-    title = Role("title", names.TITLE)
+def _assume_order(parts: list[Table], settings: "MovieSettings") -> list[str]:
+    """Without a header, nothing tells users from items: some publishers put the item first."""
+    first = parts[0]
+    is_told = settings.user_column and settings.item_column
+    if first.header or is_told or first.file.path.name in ("u.data", "ratings.dat"):
+        return []
+    row = next(iter(first.sample), [""] * first.width)
+    read = ", ".join(
+        f"{at + 1} as {ROLE_WORDS[role]} (such as {row[at].strip()[:40]})"
+        for role, at in first.positions.items()
+    )
+    user, item = (first.positions[role] + 1 for role in ("user_id", "item_id"))
     return [
-        open_table(part.path, shape, encoding)
-        for part in parts
-        if title.find(part.header or ()) is not None
-        and shape.named(part.header or ()).get("item_id") == part.positions["item_id"]
+        f"{first.file.name}: found no header, so read column {read}. If users and films are the "
+        f"other way round, set user_column={item} and item_column={user}."
     ]
+
+
+def _assume_times(parts: list[Table]) -> list[str]:
+    warnings = []
+    for part in parts:
+        if "timestamp" not in part.positions and (at := feedback.find_time(part)) is not None:
+            part.positions = part.positions | {"timestamp": at}
+            warnings.append(
+                f"Took the times from the column {part.columns['timestamp']!r}. "
+                "If another holds them, name it with time_column."
+            )
+    if len({"timestamp" in part.columns for part in parts}) > 1:
+        untimed = [part.file.name for part in parts if "timestamp" not in part.columns]
+        warnings.append(f"Found no times in {some(untimed)}, though other parts have them.")
+    return list(dict.fromkeys(warnings))
+
+
+def _item_ids(loaded: Path) -> pa.Array:
+    with pq.ParquetFile(loaded) as file:
+        blocks = [batch[0].unique() for batch in file.iter_batches(1 << 20, columns=["item_id"])]
+    return pa.chunked_array(blocks, pa.string()).unique().drop_null()
 
 
 def _speller(
@@ -131,9 +183,8 @@ def _speller(
 
     def respell(batch: pa.Table) -> pa.Table:
         for at, role in enumerate(parts[0].shape.roles, start=1):
-            if role.name not in spellers:
-                spellers[role.name] = spelling.of_ids(batch[role.name])
-            batch = batch.set_column(at, role.name, spellers[role.name](batch[role.name]))
+            spell = spellers.get(role.name, spelling.ids)
+            batch = batch.set_column(at, role.name, spell(batch[role.name]))
         return batch
 
     return respell

@@ -16,6 +16,8 @@ from reelsift.validation import data_docs, offenders
 from reelsift.validation.offenders import Shown
 from reelsift.validation.suites import Outcome, validate
 
+STRAY_SHARE, STRAY_ROWS = 0.05, 3
+
 
 @dataclass(frozen=True, kw_only=True)
 class Validated(tables.Rows):
@@ -54,6 +56,8 @@ class Suite:
         bad, total = rejected.count(), rows.count()
         if bad == total:
             return whole
+        if bad / total > max(max_bad_share, STRAY_SHARE) and bad > STRAY_ROWS:
+            return whole  # so many are no strays, and to set them aside is no remedy
         if bad / total > max_bad_share:
             message = f"{ending.message} {_way_out(bad, total)}"
             return replace(whole, ending=replace(ending, message=message))

@@ -14,14 +14,16 @@ from reelsift.releases.store import Store
 from reelsift.results import Ending, Result
 from reelsift.runs import Run, now
 from reelsift.settings import deployment
-from reelsift.settings.pipelines import Settings
-from reelsift.sources.fetch import archive, catalogue
+from reelsift.settings.pipelines import ADDRESSES, Settings
+from reelsift.sources.fetch import archive, editions
 from reelsift.sources.fetch import download as downloading
 from reelsift.steps import freshness
 from reelsift.steps.lifecycle import progress
 
 # These say where the data is and what to do with the result. They shape no model.
-NOT_IN_FINGERPRINT = {"source", "sha256", "publish", "force", "max_data_age"}
+NOT_IN_FINGERPRINT = {"source", "catalogue", "sha256", "publish", "force", "max_data_age"}
+PROGRESS_ROWS = 2_000_000
+PROGRESS_BYTES = 50 * 10**6  # where the whole size is not known
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Downloaded(Result):
     settings: dict[str, Any]  # safe to show
     chosen: list[str]  # the settings that a person gave, which no source overrules
     fingerprint: str  # of all that shapes the model
+    catalogue: Path | None  # if it lives apart
 
     def settings_with(self, implied: Mapping[str, Any]) -> dict[str, Any]:
         """Take what the source implies, such as its rating range, where nobody chose otherwise."""
@@ -59,6 +62,7 @@ class Unchanged(Downloaded):
 @dataclass(frozen=True)
 class Unzipped(Result):
     path: Path
+    catalogue: Path | None = None
 
 
 def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
@@ -70,6 +74,9 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
         run.data,
         run.workspace.downloads,
         sha256=settings.sha256,
+        table=settings.table,
+        catalogue=getattr(settings, "catalogue", None),
+        catalogue_table=getattr(settings, "catalogue_table", None),
         progress=_every_tenth(),
     )
     live = Store(run.workspace.releases(run.pipeline.name)).sound_live()
@@ -83,7 +90,8 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
         source,
         shown,
         sorted(settings.model_fields_set),
-        _fingerprint(run, source, shown),
+        _fingerprint(run, fetched, shown),
+        fetched.catalogue.path if fetched.catalogue else None,
     )
     if not live:
         return downloaded
@@ -96,13 +104,28 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
 
 
 def unzip(run: Run, downloaded: Downloaded) -> Unzipped:
-    return Unzipped(archive.unpack(downloaded.path, run.data))
+    apart = downloaded.catalogue and archive.unpack(downloaded.catalogue, run.data / "catalogue")
+    return Unzipped(archive.unpack(downloaded.path, run.data), apart)
+
+
+def say_rows() -> Callable[[int], None]:
+    """Progress for `load`, which cannot know how many rows are to come."""
+    said = 0
+
+    def say(rows: int) -> None:
+        nonlocal said
+        if rows // PROGRESS_ROWS > said // PROGRESS_ROWS:
+            said = rows
+            progress.info("    read %s rows", f"{rows:,}")
+
+    return say
 
 
 def _shown(settings: Settings, run: Run) -> dict[str, Any]:
     """Only `download` sees the source in full: a URL's query may be a secret."""
-    shown = settings.model_dump(mode="json") | {"source": downloading.shown(settings.source)}
-    if edition := catalogue.editions(run.pipeline.name).get(settings.source):
+    shown = settings.model_dump(mode="json")
+    shown |= {name: downloading.shown(shown[name]) for name in ADDRESSES if shown.get(name)}
+    if edition := editions.of(run.pipeline.name).get(settings.source):
         unchosen = edition.settings.keys() - settings.model_fields_set
         shown |= {name: edition.settings[name] for name in unchosen}
     return shown
@@ -124,9 +147,10 @@ def _unchanged(downloaded: Downloaded, live: Release) -> Unchanged:
     )
 
 
-def _fingerprint(run: Run, source: Source, settings: dict[str, Any]) -> str:
+def _fingerprint(run: Run, source: downloading.Fetched, settings: dict[str, Any]) -> str:
     ingredients = [
         source.sha256,
+        source.catalogue and source.catalogue.sha256,
         source.kind == "sample",
         {name: settings[name] for name in settings.keys() - NOT_IN_FINGERPRINT},
         [run.workspace.suite(name).read_bytes().hex() for name in run.pipeline.suites],
@@ -140,7 +164,7 @@ def _every_tenth() -> Callable[[int, int | None], None]:
 
     def say(done: int, total: int | None) -> None:
         nonlocal said
-        if done - said >= max((total or 10**9) / 10, 10**6):
+        if done - said >= (max(total / 10, 10**6) if total else PROGRESS_BYTES):
             said = done
             of_total = f" of {total / 1e6:,.0f}" if total else ""
             progress.info("    downloaded %s%s MB", f"{done / 1e6:,.0f}", of_total)

@@ -10,8 +10,8 @@ RANGE = {"min_rating": 0.5, "max_rating": 5.0}
 def cast_rows(spark):
     def cast_rows(*rows):
         loaded = spark.createDataFrame(
-            [("r.csv", line, None, *row) for line, row in enumerate(rows, start=1)],
-            "file string, line long, fault string, user_id string, item_id string, "
+            [("r.csv", 0, line, None, *row) for line, row in enumerate(rows, start=1)],
+            "file string, file_order int, line long, fault string, user_id string, item_id string, "
             "rating string, timestamp string",
         )
         return cast.cast(loaded, max_time=1000, **RANGE)

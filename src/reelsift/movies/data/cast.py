@@ -18,6 +18,7 @@ def cast(loaded: DataFrame, *, min_rating: float, max_rating: float, max_time: i
     time = F.col("timestamp").try_cast("long")
     typed = loaded.select(
         "file",
+        "file_order",
         "line",
         "fault",
         "user_id",
@@ -33,7 +34,7 @@ def cast(loaded: DataFrame, *, min_rating: float, max_rating: float, max_time: i
         & F.col("rating").between(min_rating, max_rating)
         & F.coalesce("timestamp", F.lit(0)).between(0, max_time)
     )
-    reading_order = [F.length("file"), F.col("file"), F.col("line")]  # part-9, then part-10
+    reading_order = [F.col("file_order"), F.col("line")]
     latest_first = Window.partitionBy(*repeats.sort_keys(PAIR)).orderBy(
         sound.desc(), F.desc("timestamp"), *(key.desc() for key in reading_order)
     )

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from reelsift.errors import InvalidDataError
 from reelsift.files import emptied
-from reelsift.sources import limits
+from reelsift.sources import folders, limits
 
 SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 ENCRYPTED = 0x1
@@ -21,6 +21,8 @@ def unpack(path: Path, into: Path) -> Path:
     folder = emptied(into / "unzipped")
     try:
         with zipfile.ZipFile(path) as archive:
+            if folders.WORKBOOK_MEMBERS & set(archive.namelist()):
+                return path
             for member, place in _places(archive, path).items():
                 target = folder / place
                 target.parent.mkdir(parents=True, exist_ok=True)
@@ -49,8 +51,6 @@ def _places(archive: zipfile.ZipFile, path: Path) -> dict[zipfile.ZipInfo, Path]
     members = [member for member in archive.infolist() if member.filename[-1:] not in "/\\"]
     limits.check_files(path.name, len(members))
     limits.check_unzipped(path.name, path.stat().st_size, sum(m.file_size for m in members))
-    if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
-        raise InvalidDataError(f"{path.name} is a workbook. Save the sheet as CSV, and give that.")
     if any(member.flag_bits & ENCRYPTED for member in members):
         raise InvalidDataError(f"{path.name} needs a password. Unzip it, and give the folder.")
     places = {}

@@ -1,29 +1,31 @@
 """Take a run's own copy of its source, so that the checksum covers the bytes trained on."""
 
 import hashlib
-import os
 import re
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from reelsift.errors import InvalidDataError, ReelsiftError, TransientError
-from reelsift.files import emptied, replacing
-from reelsift.sources import folders, limits
-from reelsift.sources.fetch import catalogue
+from reelsift.errors import InvalidDataError, ReelsiftError
+from reelsift.files import emptied
+from reelsift.sources import folders
+from reelsift.sources.fetch import cache as caching
+from reelsift.sources.fetch import editions, mirror
 
 Progress = Callable[[int, int | None], None]  # bytes so far, and in all if known
+DATABASE = re.compile(r"(postgres(ql)?|sqlite)(\+\w+)?://", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Fetched:
     path: Path
     label: str  # safe to show
-    kind: str  # sample, catalogue, url or path
+    kind: str  # sample, catalogue (a named edition), url, s3, database or path
     sha256: str
     size: int
+    catalogue: "Fetched | None" = None
 
 
 def shown(source: str) -> str:
@@ -40,35 +42,76 @@ def fetch(
     cache: Path,
     *,
     sha256: str | None = None,
-    progress: Progress | None = None,
+    table: str | None = None,
+    catalogue: str | None = None,
+    catalogue_table: str | None = None,
+    progress: Progress = lambda done, total: None,
 ) -> Fetched:
-    folder = emptied(into / "source")
-    pinned = sha256.lower() if sha256 else None
-    if source == "sample":
-        kind, path = "sample", _copy(catalogue.SAMPLES[pipeline], folder)
-    elif edition := catalogue.editions(pipeline).get(source):
+    """Fetch a source into `into`/source, and its catalogue into `into`/catalogue/source."""
+    folder, pinned = emptied(into / "source"), sha256 and sha256.lower()
+    beside, apart = into / "catalogue" / "source", []
+    if DATABASE.match(source):
+        wanted = {folder: [table]}
+        if catalogue and "://" not in catalogue and not _local(catalogue).exists():
+            wanted[beside] = _listed(catalogue)
+        elif catalogue == source:
+            wanted[beside] = _listed(catalogue_table)
+        fetched, *apart = _from_database(source, wanted, progress)
+    elif source == "sample":
+        fetched = _fetched(mirror.copy(editions.SAMPLES[pipeline], folder), source, "sample")
+    elif edition := editions.of(pipeline).get(source):
         pinned = pinned or edition.sha256
-        kind, path = "catalogue", _download(edition.url, folder, cache, pinned, progress)
+        path = _download(edition.url, folder, cache, pinned, progress)
+        fetched = _fetched(path, source, "catalogue")
+    elif source.lower().startswith(("s3://", "s3a://")):
+        from reelsift.sources.fetch import s3
+
+        # Messages are private, so no copy of them outlives its run.
+        path = s3.save(source, folder, cache if pipeline == "movies" else None, progress)
+        fetched = _fetched(path, source, "s3")
     elif "://" in source and not source.startswith("file://"):
-        kind, path = "url", _download(source, folder, cache, pinned, progress)
+        fetched = _fetched(_download(source, folder, cache, pinned, progress), source, "url")
     else:
-        kind, path = "path", _copy(_existing(source, pipeline), folder)
+        fetched = _fetched(mirror.copy(_existing(source, pipeline), folder), source, "path")
 
-    found = _checksum(path)
-    if pinned and found != pinned:
+    if pinned and fetched.sha256 != pinned:
         raise InvalidDataError(
-            f"{shown(source)} has the checksum {found}, not the expected {pinned}. "
-            f"If it was replaced and you trust the new one, set sha256={found}."
+            f"{shown(source)} has the checksum {fetched.sha256}, not the expected {pinned}. "
+            f"If it was replaced and you trust the new one, set sha256={fetched.sha256}."
         )
-    if pinned and kind in ("catalogue", "url"):
-        _keep(path, cache / pinned)
+    if pinned and fetched.kind in ("catalogue", "url"):
+        caching.keep_pinned(fetched.path, cache, pinned)
+    if catalogue and not apart and DATABASE.match(catalogue):
+        apart += _from_database(catalogue, {beside: _listed(catalogue_table)}, progress)
+    elif catalogue and not apart:
+        apart.append(fetch(catalogue, pipeline, beside.parent, cache, progress=progress))
+    return replace(fetched, catalogue=next(iter(apart), None))
+
+
+def _from_database(
+    url: str, wanted: dict[Path, list[str | None]], progress: Progress
+) -> Iterator[Fetched]:
+    """The tables that are `wanted` in each folder, all from one snapshot."""
+    from reelsift.sources.fetch import sql
+
+    sql.save(
+        url, shown(url), {emptied(folder): names for folder, names in wanted.items()}, progress
+    )
+    for folder in wanted:
+        label = f"{', '.join(file.name for file in folders.files(folder))} in {shown(url)}"
+        yield replace(_fetched(folder, url, "database"), label=label)
+
+
+def _fetched(path: Path, source: str, kind: str) -> Fetched:
     size = sum(file.stat().st_size for file in folders.files(path))
-    return Fetched(path, shown(source), kind, found, size)
+    return Fetched(path, shown(source), kind, _checksum(path), size)
 
 
-def _download(
-    url: str, folder: Path, cache: Path, pinned: str | None, progress: Progress | None
-) -> Path:
+def _listed(tables: str | None) -> list[str | None]:
+    return [name.strip() or None for name in (tables or "").split(",")]
+
+
+def _download(url: str, folder: Path, cache: Path, pinned: str | None, progress: Progress) -> Path:
     from reelsift.sources.fetch import http  # requests is slow to import, and `shown` must not be
 
     name = re.sub(r"[^\w+.-]", "_", unquote(shown(url).rpartition("/")[2]))[-60:].lstrip("._")
@@ -82,50 +125,19 @@ def _download(
     return target
 
 
-def _keep(path: Path, cached: Path) -> None:
-    """Cached files are named by their checksum and appear whole, so runs need no lock."""
-    if not cached.exists():
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(cached) as aside:
-            shutil.copyfile(path, aside)
+def _local(source: str) -> Path:
+    local = unquote(urlsplit(source).path) if source.startswith("file://") else source
+    return Path(local).expanduser().absolute()
 
 
 def _existing(source: str, pipeline: str) -> Path:
-    local = unquote(urlsplit(source).path) if source.startswith("file://") else source
-    path = Path(local).expanduser().absolute()
+    path = _local(source)
     if not (path.is_file() or path.is_dir()):
         raise ReelsiftError(
             f"There is no file or folder {path}. Give a path, a URL, or one of "
-            f"sample, {', '.join(catalogue.editions(pipeline))}."
+            f"sample, {', '.join(editions.of(pipeline))}."
         )
     return path
-
-
-def _copy(source: Path, folder: Path) -> Path:
-    target = folder / (source.name if source.is_file() else "folder")
-    try:
-        before = _stamps(source, folder)
-        limits.check_size(str(source), sum(size for size, _ in before.values()))
-        if not before:
-            raise InvalidDataError(f"The folder {source} holds no files. Put the data in it.")
-        for file in before:
-            # A name in some old encoding could be written to no table or report.
-            name = os.fsencode(file.relative_to(source)).decode(errors="backslashreplace")
-            copy = target / name
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-        if _stamps(source, folder) == before:
-            return target
-    except PermissionError as error:
-        raise ReelsiftError(f"Cannot read {error.filename}. Check its permissions.") from None
-    except FileNotFoundError:
-        pass
-    raise TransientError(f"{source} changed while it was copied. Run again once it is complete.")
-
-
-def _stamps(source: Path, copies: Path) -> dict[Path, tuple[int, int]]:
-    stats = {file: file.stat() for file in folders.files(source, apart_from=copies)}
-    return {file: (stat.st_size, stat.st_mtime_ns) for file, stat in stats.items()}
 
 
 def _checksum(path: Path) -> str:

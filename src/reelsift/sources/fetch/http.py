@@ -1,19 +1,28 @@
 """One download, with each way that it fails put in words. Airflow retries a TransientError."""
 
+import gzip
+import hashlib
 import logging
 import re
 import ssl
+import time
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import requests
+from urllib3.exceptions import HTTPError
 
 from reelsift.errors import ReelsiftError, TransientError
 from reelsift.files import replacing
 from reelsift.sources import limits
 
 PATIENCE_SECONDS = 20
-MAY_PASS = {408, 425, 429, 500, 502, 503, 504}
+TRICKLE_BYTES = 2000  # fewer in that time count as nothing
+MAY_PASS = {408, 425, 429, *range(500, 600)} - {501, 505}
+ACCEPTED = {"Accept-Encoding": "gzip"}
+BROKEN_GZIP = (EOFError, gzip.BadGzipFile, zlib.error)
 WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|!--)", re.IGNORECASE)
 
 
@@ -33,33 +42,61 @@ def save(
     *,
     label: str,
     pinned: str | None,
-    progress: Callable[[int, int | None], None] | None,
+    progress: Callable[[int, int | None], None],
 ) -> None:
     """Download to `target`, whole or not at all. requests takes any login from ~/.netrc."""
     try:
         with (
-            requests.get(url, stream=True, timeout=PATIENCE_SECONDS) as response,
+            requests.get(url, headers=ACCEPTED, stream=True, timeout=PATIENCE_SECONDS) as response,
             replacing(target) as aside,
-            aside.open("wb") as file,
         ):
             _check_status(response, label)
-            length = response.headers.get("Content-Length", "")
-            total = int(length) if length.isdecimal() else None
-            limits.check_size(label, total or 0)
-            for chunk in response.iter_content(1 << 18):
-                if not file.tell() and WEB_PAGE.match(chunk):
+            with aside.open("wb") as file:
+                checksum = _receive(response, file, label, progress)
+            # Some servers call a .csv.gz gzip-encoded, and its publisher's checksum is of that.
+            if "gzip" in response.headers.get("Content-Encoding", "") and checksum != pinned:
+                _decode(aside, label)
+            with aside.open("rb") as file:
+                if WEB_PAGE.match(file.read(1000)):
                     raise ReelsiftError(
                         f"{label} answered {response.status_code} with a web page, not a zip or "
                         "a table. Give the address of the file itself."
                     )
-                file.write(chunk)
-                limits.check_size(label, file.tell())
-                limits.check_unzipped(label, response.raw.tell() or file.tell(), file.tell())
-                if progress:
-                    progress(response.raw.tell() or file.tell(), total)
-    except requests.RequestException as error:
+    except (requests.RequestException, HTTPError, TimeoutError, *BROKEN_GZIP) as error:
         # The original error quotes the URL in full, so it must stay out of the traceback.
         raise _in_words(error, label, pinned) from None
+
+
+def _receive(
+    response: requests.Response,
+    file: BinaryIO,
+    label: str,
+    progress: Callable[[int, int | None], None],
+) -> str:
+    """Write the bytes as they were sent, and give their checksum."""
+    length = response.headers.get("Content-Length", "")
+    total = int(length) if length.isdecimal() else None
+    limits.check_size(label, total or 0)
+    checksum, mark, marked = hashlib.sha256(), 0, time.monotonic()
+    while chunk := response.raw.read1(1 << 20, decode_content=False):
+        file.write(chunk)
+        checksum.update(chunk)
+        limits.check_size(label, file.tell())
+        progress(file.tell(), total)
+        if file.tell() - mark >= TRICKLE_BYTES:
+            mark, marked = file.tell(), time.monotonic()
+        elif time.monotonic() - marked > PATIENCE_SECONDS and file.tell() != total:
+            raise TimeoutError
+    return checksum.hexdigest()
+
+
+def _decode(path: Path, label: str) -> None:
+    """Not left to urllib3, which takes a gzip stream that was cut short for a whole one."""
+    size = path.stat().st_size
+    with replacing(path) as aside, gzip.open(path) as packed, aside.open("wb") as file:
+        while chunk := packed.read(1 << 20):
+            file.write(chunk)
+            limits.check_unzipped(label, size, file.tell())
 
 
 def _check_status(response: requests.Response, label: str) -> None:
@@ -73,7 +110,7 @@ def _check_status(response: requests.Response, label: str) -> None:
     raise ReelsiftError(f"{answer} Check the address.")
 
 
-def _in_words(error: requests.RequestException, label: str, pinned: str | None) -> ReelsiftError:
+def _in_words(error: Exception, label: str, pinned: str | None) -> ReelsiftError:
     same_file = f", with sha256={pinned}" if pinned else ""
     otherwise = f"give a local copy or a mirror as the source{same_file}"
     for cause in _causes(error):
@@ -83,9 +120,11 @@ def _in_words(error: requests.RequestException, label: str, pinned: str | None) 
                 f"Until its owner mends that, {otherwise}."
             )
     if isinstance(error, ValueError | requests.TooManyRedirects):
-        return ReelsiftError(f"{label} does not lead to a file. Give an http or https address.")
+        return ReelsiftError(
+            f"{label} does not lead to a file. Give an http(s), s3, postgresql or sqlite address."
+        )
     if any(isinstance(cause, TimeoutError) for cause in _causes(error)):
-        fault = f"stalled: nothing came for {PATIENCE_SECONDS} seconds"
+        fault = f"stalled: next to nothing came for {PATIENCE_SECONDS} seconds"
     elif isinstance(error, requests.ConnectionError):
         fault = "failed: the server could not be reached"
     else:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -17,7 +17,7 @@ NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 @dataclass(frozen=True)
 class Role:
     name: str
-    usual: str  # header names, likeliest first, lower-case and without punctuation
+    usual: str  # header names, likeliest first, lower-case and without punctuation; *id is any id
     required: bool = True
     setting: str | None = None
     chosen: str | None = None  # the setting's value: a header name, or a position from 1
@@ -27,6 +27,8 @@ class Role:
             return None
         keys = [key(name) for name in header]
         names = [key(self.chosen)] if self.chosen else self.usual.split()
+        if self.usual.endswith("*id"):
+            names += [name for name in keys if name.endswith("id")]
         return next((keys.index(name) for name in names if name in keys), None)
 
     def answers_to(self, name: str) -> bool:
@@ -51,12 +53,14 @@ class Shape:
     guess: Callable[[Rows], Positions | None]
     free_text: str | None = None  # as the last column, this role takes the rest of the line
     private: bool = False  # a row taken for a header may be a message, so never quote one
+    may_be_bare: bool = False  # the file may be no table, but one text a line
     remedy: str = ""
+    unused_hint: str = ""
 
     @property
     def may_be_lines(self) -> bool:
         """Only the text is needed, so the file may be no table at all."""
-        return [role.name for role in self.roles if role.needed] == [self.free_text]
+        return self.may_be_bare and [r.name for r in self.roles if r.needed] == [self.free_text]
 
     def named(self, header: Sequence[str]) -> Positions:
         """The roles that a header names. No column serves two."""
@@ -84,6 +88,18 @@ class Shape:
         roles = (Role(name, "", required=False) if r.name == name else r for r in self.roles)
         return replace(self, roles=tuple(roles))
 
+    def requiring(self, role: Role) -> "Shape":
+        roles = {each.name: each for each in self.roles} | {role.name: replace(role, required=True)}
+        return replace(self, roles=tuple(roles.values()))
+
+    def relaxed(self, names: Container[str]) -> "Shape":
+        """This shape, for a file that need not hold these roles as they are known otherwise."""
+        roles = (
+            Role(r.name, "" if r.chosen else r.usual, required=False) if r.name in names else r
+            for r in self.roles
+        )
+        return replace(self, roles=tuple(roles))
+
     def pinned(self, name: str, at: int) -> "Shape":
         """This shape with one role given by position, whatever heads that column."""
         roles = (replace(r, chosen=str(at + 1)) if r.name == name else r for r in self.roles)
@@ -99,12 +115,13 @@ class Shape:
             for name, at in positions.items()
         }
 
-    def complaint(self, file: str, header: Sequence[str]) -> InvalidDataError:
+    def complaint(self, file: str, header: Sequence[str], *, is_header: bool) -> InvalidDataError:
+        """A row is quoted only if it surely `is_header`: any other may be someone's words."""
         found = self.numbered(self.named(header), len(header))
         role = (self.missing(found) or self.roles)[0]
         wanted = f"column {role.chosen!r}" if role.chosen else f"{role.name} column"
         names = ", ".join(repr(name[:30]) for name in header[:12])
-        among = f"its {len(header)} column(s)" if self.private else names
+        among = names if is_header and not self.private else f"its {len(header)} column(s)"
         setting = f", or set {role.setting} to its name or number" if role.setting else ""
         return InvalidDataError(
             f"{file} has no {wanted} among {among}. "
@@ -114,9 +131,9 @@ class Shape:
 
 @lru_cache(maxsize=1024)
 def key(name: str) -> str:
-    """A header name, whatever its case, spacing and punctuation, and less a unit in brackets."""
+    """A header name, whatever its case, spacing and punctuation, and less a unit or a type."""
     plain = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"(?<=\S)\s*\(.*\)\s*$|[\W_]", "", plain) or plain.strip()
+    return re.sub(r"(?<=\S)\s*\(.*\)\s*$|:(token|float)(_seq)?$|[\W_]", "", plain) or plain.strip()
 
 
 def is_unnamed(name: str) -> bool:

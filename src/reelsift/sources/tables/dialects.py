@@ -1,9 +1,13 @@
-"""How a text file separates and quotes its fields, and its lines split accordingly."""
+"""How a text file separates and quotes its fields, and its lines split accordingly.
+
+Not `csv.Sniffer`, which takes the wrong separator for u.item, movies.dat and the SMS collection.
+"""
 
 import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -57,9 +61,18 @@ class Dialect:
         return replace(self, quoted=not is_stray)
 
     def split(
-        self, lines: list[str], first: int, *, more: bool = False
+        self,
+        lines: list[str],
+        first: int,
+        *,
+        more: bool = False,
+        is_row: Callable[[str], bool] = lambda line: False,
     ) -> tuple[list[Record], int]:
-        """The records, and how many lines they take. If `more` follow, an open quote waits."""
+        """The records, and how many lines they take. If `more` follow, an open quote waits.
+
+        Two stray quotes make one valid field of all between them. Such a field shows itself by
+        starting and ending on lines that each pass `is_row`.
+        """
         records, at = [], 0
         while at < len(lines):
             text, used = lines[at].rstrip("\r\n"), 1
@@ -68,6 +81,8 @@ class Dialect:
                 reader = csv.reader(onward, **self._csv_options)
                 try:
                     record, used = Record(first + at, next(reader)), reader.line_num
+                    if used > 1 and is_row(lines[at]) and is_row(lines[at + used - 1]):
+                        record, used = self._loosely_quoted(first + at, text), 1
                 except csv.Error:
                     if more and at + reader.line_num == len(lines):
                         break
@@ -98,7 +113,10 @@ class Dialect:
             return Record(line, self._fields(text), fault)
 
 
-def candidates(head: str) -> list[tuple[Dialect, list[Record]]]:
+Candidates = list[tuple[Dialect, list[Record]]]
+
+
+def candidates(head: str) -> Candidates:
     """Each dialect with the first records it gives, those that make the most even table first."""
     lines = lines_of(head)[:HEAD_LINES]
     dialects = [Dialect.of(head, separator) for separator in SEPARATORS if separator in head]

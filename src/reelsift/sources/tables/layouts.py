@@ -34,22 +34,29 @@ class Layout:
     titles: int = 0  # rows above `start` that are not blank
 
 
-def find(name: str, head: str, shape: Shape) -> Layout:
-    candidates = [(dialect, records) for dialect, records in dialects.candidates(head) if records]
+def find(name: str, candidates: dialects.Candidates, shape: Shape) -> Layout:
+    candidates = [(dialect, records) for dialect, records in candidates if records]
     if not candidates:
         raise InvalidDataError(f"{name} is empty. Give a file that holds {shape.what}.")
-    if head[:1000].count("\0") > len(head[:1000]) / 10:
+    start = "".join(field for record in candidates[0][1][:10] for field in record.fields)
+    if start.count("\0") > len(start) / 10:
         raise InvalidDataError(f"{name} is not plain text. Save it as CSV, or set `encoding`.")
     for dialect, records in candidates:
         if layout := _headed(dialect, records, shape) or _headless(dialect, records, shape):
             return layout
 
     if shape.may_be_lines and not any(_is_table(*candidate, shape) for candidate in candidates):
-        lines = Dialect.of(head, WHOLE_LINE)
+        lines = Dialect(WHOLE_LINE, quoted=None)
         return Layout(lines, {str(shape.free_text): 0}, None, start=1, width=1, filled=1)
-    rows = _fields(_below_titles(candidates[0][1], shape)[:1])
+    body = _fields(_below_titles(candidates[0][1], shape))
+    rows = body[:1]
     rows += [row for _, records in candidates for row in _fields(records[:MOST_TITLES])]
-    raise shape.complaint(name, max(rows, key=lambda row: len(shape.named(row))))
+    row = max(rows, key=lambda row: len(shape.named(row)))
+    # Names head an even table, and do not come again in their columns as labels do.
+    is_first = [row] == body[:1] and evenness(candidates[0][1]) >= 0.5
+    recurs = any(cell in column(body[1:], at) for at, cell in enumerate(row) if cell)
+    are_names = candidates[0][0].separator != " " and all(map(LIKE_A_NAME, row))
+    raise shape.complaint(name, row, is_header=is_first and are_names and not recurs)
 
 
 def _is_table(dialect: Dialect, records: list[Record], shape: Shape) -> bool:

@@ -1,9 +1,11 @@
 """What loading ratings and loading messages share: finding the tables, and storing their rows."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -11,148 +13,181 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reelsift.errors import InvalidDataError, ReelsiftError
+from reelsift.errors import InvalidDataError
 from reelsift.files import replacing
-from reelsift.sources import folders
-from reelsift.sources.tables.columns import Shape
-from reelsift.sources.tables.parquet_table import ParquetTable
-from reelsift.sources.tables.table import Table
-from reelsift.sources.tables.text_table import TextTable
+from reelsift.sources.tables.columns import Shape, key
+from reelsift.sources.tables.file import File, files_in
+from reelsift.sources.tables.formats import matching, open_table
+from reelsift.sources.tables.table import SAMPLE_ROWS, Table, some
 
 ROW_GROUP_BYTES = 16 << 20  # Spark gives a task whole row groups
+FEW_VALUED = ["file", "file_order", "rating", "event", "label"]
 DOCUMENT = re.compile(r"(readme|licen[cs]e)(\.txt)?|.*\.(md|rst|html?|pdf|sh|pl|py)", re.IGNORECASE)
-ONLY_A_COUNT = re.compile(r"Read [\d,]+ (?!.*, skipping ).*")
-MOST_NOTES = 10
-SAMPLE_ROWS = 500
+MOST_FILES = 100
+MOST_WARNINGS = 20
+
+Progress = Callable[[int], None]  # rows so far
 
 
 @dataclass(frozen=True)
 class Loaded:
     rows: int
     blank_rows: int
-    files: list[str]
+    files: list[str]  # the first, if there are very many
     columns: dict[str, str]  # role -> the header it was found under
     notes: list[str]
     settings: dict[str, Any] = field(default_factory=dict)  # what the layout shows of the edition
     feedback: str | None = None  # ratings or events; None for messages
-
-    @property
-    def warnings(self) -> list[str]:
-        """The notes, less those that only count what was read."""
-        return [note for note in self.notes if not ONLY_A_COUNT.fullmatch(note)]
+    warnings: list[str] = field(default_factory=list)  # on what was assumed, unused or unmatched
 
 
 class Source:
     """A file, or a folder of files that are told apart by what they hold."""
 
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        self.path, self.encoding = path, encoding
-        files = folders.files(path)
-        self.unread = [file for file in files if not DOCUMENT.fullmatch(file.name)] or files
-        self._possible_parts: list[Path] = []
+    def __init__(self, path: Path, encoding: str | None = None, sheet: str | None = None) -> None:
+        self.files, self.sheet = files_in(path, encoding, sheet), sheet
+        data = [file for file in self.files if not DOCUMENT.fullmatch(file.path.name)]
+        self.unread = data or self.files
+        self.read: list[Table] = []
+        self._possible_parts: list[File] = []
 
     def take(self, shapes: list[Shape], usual_names: tuple[str, ...] = ()) -> list[Table]:
         """The parts of the main table: the files of a usual name, or else all of one shape."""
-        shape = shapes[-1]
         if not self.unread:
-            raise InvalidDataError(f"The source holds no files. Give one that holds {shape.what}.")
-        filled = [file for file in self.unread if file.stat().st_size] or self.unread
-        usual = {folders.family(file) for file in filled if file.name in usual_names}
-        files = [file for file in filled if not usual or folders.family(file) in usual]
-        self._possible_parts = files
-        largest = max(files, key=lambda file: file.stat().st_size)
-        # If none is of this shape, opening the largest says why.
-        found = (list(self.matching(each, files)) for each in shapes)
-        parts = next(filter(None, found), None) or [open_table(largest, shape, self.encoding)]
+            raise InvalidDataError(f"The source holds no files. Give one of {shapes[0].what}.")
+        files = [file for file in self._chosen() if file.size] or self._chosen()
+        usual = {file.family for file in files if file.path.name in usual_names}
+        files = self._possible_parts = [file for file in files if not usual or file.family in usual]
+        for self._shape in shapes:
+            if parts := list(matching(files, self._shape)):
+                break
+        else:  # opening the largest says why
+            parts = [open_table(max(files, key=lambda file: file.size), self._shape)]
         for part in parts[1:]:
             part.follow(parts[0])
         return self.claim(parts)
 
-    def matching(self, shape: Shape, files: list[Path]) -> Iterator[Table]:
-        for file in files:
-            with suppress(InvalidDataError):
-                yield open_table(file, shape, self.encoding)
+    def beside(self, shape: Shape, likely: str, unlikely: str | None) -> list[list[Table]]:
+        """The parts of each table of this shape, the likeliest table first.
+
+        `id,name` may head customers or films, so patterns of file names help to choose.
+        """
+
+        def fit(file: File) -> int:
+            name = (file.sheet or file.path.name).lower()
+            return bool(re.search(likely, name)) - bool(unlikely and re.search(unlikely, name))
+
+        families = defaultdict(list)
+        for table in matching([file for file in self._chosen() if fit(file) >= 0], shape):
+            if table.width > 1:
+                families[table.file.family].append(table)
+        return sorted(
+            families.values(),
+            key=lambda parts: (-fit(parts[0].file), not parts[0].header, -len(parts[0].positions)),
+        )
 
     def claim(self, tables: list[Table]) -> list[Table]:
-        claimed = {table.path for table in tables}
+        claimed = {table.file for table in tables}
         self.unread = [file for file in self.unread if file not in claimed]
+        self.read += tables
         return tables
+
+    def _chosen(self) -> list[File]:
+        """The unread files. A sheet that was chosen is the first table to be read."""
+        sheets = list(dict.fromkeys(file.sheet for file in self.files if file.sheet))
+        if self.read or not (self.sheet and sheets):
+            return self.unread
+        if self.sheet not in sheets:
+            raise InvalidDataError(f"There is no sheet {self.sheet!r}. Choose from {some(sheets)}.")
+        return [file for file in self.unread if file.sheet == self.sheet]
 
     def _check_none_is_left(self, parts: list[Table]) -> None:
         """A file named or laid out like the parts, that nothing could read, is a broken part."""
-        families = {folders.family(part.path) for part in parts}
-        for file in sorted(set(self._possible_parts) & set(self.unread)):
-            if folders.family(file) in families or self._is_one_name_off(file, parts[0]):
-                open_table(file, parts[0].shape, self.encoding)
+        families, unread = {part.file.family for part in parts}, set(self.unread)
+        for file in filter(unread.__contains__, self._possible_parts):
+            if file.family in families or self._is_one_name_off(file, parts[0]):
+                open_table(file, self._shape)
 
-    def _is_one_name_off(self, file: Path, part: Table) -> bool:
+    def _is_one_name_off(self, file: File, part: Table) -> bool:
         """With one column taken from where `part` has it, the file holds the right values."""
         needed = [role.name for role in part.shape.roles if role.needed]
         # Latin-1 reads any bytes, so it also shows a part whose encoding is damaged.
-        for name, encoding in product(needed, (self.encoding, "latin-1")):
+        for name, variant in product(needed, (file, replace(file, chosen_encoding="latin-1"))):
             with suppress(InvalidDataError, StopIteration):
-                shape = part.shape.pinned(name, part.positions[name])
-                batch = next(open_table(file, shape, encoding).batches())
-                rows = batch[:SAMPLE_ROWS].to_pylist()
-                if shape.guess([[row[role] or "" for role in needed] for row in rows]):
-                    return True
+                table = open_table(variant, self._shape.pinned(name, part.positions[name]))
+                rows = next(table.batches())[:SAMPLE_ROWS].to_pylist()
+                # Any two columns of ids would pass for events, so their names must be alike too.
+                is_close = get_close_matches(key(table.columns[name]), [key(part.columns[name])])
+                if is_close or needed != ["user_id", "item_id"]:
+                    return bool(part.shape.guess([[row[n] or "" for n in needed] for row in rows]))
         return False
 
-    def name_of(self, file: Path) -> str:
-        return str(file.relative_to(self.path)) if self.path.is_dir() else file.name
+    @property
+    def warnings(self) -> list[str]:
+        """What is true of many files is said once."""
+        files = defaultdict(list)
+        for table in self.read:
+            for warning in table.warnings:
+                files[warning].append(table.file.name)
+        said = [
+            f"{first}{f' and {len(rest):,} more' if rest else ''}: {warning}."
+            for warning, (first, *rest) in files.items()
+        ]
+        unread = [f"Did not use {some([file.name for file in self.unread])}."]
+        return said[:MOST_WARNINGS] + (unread if self.unread else [])
 
-    def store(self, parts: list[Table], target: Path, spell: Callable[[pa.Table], pa.Table]) -> int:
-        """Write the parts' rows, respelt, as one Parquet file, and count them."""
+    def loaded(self, parts: list[Table], rows: int) -> Loaded:
         self._check_none_is_left(parts)
-        names = ["file", "line", *(role.name for role in parts[0].shape.roles), "fault"]
-        schema = pa.schema((name, pa.int64() if name == "line" else pa.string()) for name in names)
-        batches = (
-            spell(batch).add_column(0, "file", pa.repeat(self.name_of(part.path), len(batch)))
-            for part in parts
-            for batch in part.batches()
-        )
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            replacing(target) as aside,
-            pq.ParquetWriter(
-                aside,
-                schema,
-                use_dictionary=["file", "rating", "event", "label"],
-                write_statistics=False,
-            ) as writer,
-        ):
-            for group in _row_groups(batches):
-                writer.write_table(group)
-        return pq.read_metadata(target).num_rows
-
-    def loaded(self, parts: list[Table], rows: int, notes: list[str], **settings: Any) -> Loaded:
-        assumed = [f"{part.path.name}: {note}." for part in parts for note in part.notes]
-        if len(parts) > 1:
-            notes = [f"Read {len(parts):,} files as the parts of one table.", *notes]
-        unread = [self.name_of(file) for file in self.unread]
-        if unread:
-            more = f" and {len(unread) - MOST_NOTES} more" if len(unread) > MOST_NOTES else ""
-            notes = [*notes, f"Did not use {', '.join(unread[:MOST_NOTES])}{more}."]
         return Loaded(
             rows=rows,
             blank_rows=sum(part.blank_rows for part in parts),
-            files=[self.name_of(part.path) for part in parts],
-            columns=parts[0].shape.shown(parts[0].positions, parts[0].header),
-            notes=assumed[:MOST_NOTES] + notes,
-            settings=settings,
+            files=[part.file.name for part in parts[:MOST_FILES]],
+            columns=parts[0].columns,
+            notes=[f"Read {len(parts):,} files as the parts of one table."] if parts[1:] else [],
+            warnings=self.warnings,
         )
 
 
-def open_table(path: Path, shape: Shape, encoding: str | None = None) -> Table:
-    """The one reader. It goes by what a file holds, never by its name."""
-    if path.is_fifo():
-        raise ReelsiftError(f"{path} is a pipe, which can be read only once. Save it to a file.")
-    try:
-        with path.open("rb") as file:
-            is_parquet = file.read(4) == b"PAR1"
-    except OSError as error:
-        raise ReelsiftError(f"Cannot read {path} ({error.strerror}). Check the path.") from None
-    return ParquetTable(path, shape) if is_parquet else TextTable(path, shape, encoding)
+def store(
+    parts: list[Table],
+    target: Path,
+    spell: Callable[[pa.Table], pa.Table],
+    progress: Progress | None = None,
+) -> int:
+    """Write the parts' rows, respelt, as one Parquet file, and count them.
+
+    `file_order` numbers the files as they were read, so it and `line` order the rows.
+    """
+
+    def placed(batch: pa.Table, at: int) -> pa.Table:
+        place = {"file_order": pa.scalar(at, pa.int32()), "file": parts[at].file.name}
+        for name, value in place.items():
+            batch = batch.add_column(0, name, pa.repeat(value, len(batch)))
+        return batch
+
+    schema, rows = placed(spell(parts[0].no_rows()), 0).schema, 0
+    batches = (placed(spell(one), at) for at, part in enumerate(parts) for one in part.batches())
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        replacing(target) as aside,
+        pq.ParquetWriter(
+            aside, schema, use_dictionary=FEW_VALUED, write_statistics=False
+        ) as writer,
+    ):
+        for group in _row_groups(batches):
+            writer.write_table(group)
+            rows += len(group)
+            if progress:
+                progress(rows)
+    return rows
+
+
+def only_table(path: Path, shape: Shape) -> Table:
+    """The table in a query's file. In a workbook, it is on the first sheet that has one."""
+    sheets = File(path, path.name).sheets() if not path.is_dir() else []
+    if not sheets:
+        raise InvalidDataError(f"{path} is a folder. Give one file of {shape.what}.")
+    return next(matching(sheets, shape), None) or open_table(sheets[0], shape)
 
 
 def _row_groups(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import charset_normalizer
 
 from reelsift.errors import InvalidDataError, UsageError
 from reelsift.sources import limits
+from reelsift.sources.tables.dialects import HEAD_CHARACTERS
 
 CHUNK_BYTES = 1 << 19  # below the field limit, so only lines that span chunks can exceed it
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -28,31 +28,24 @@ def encoding_of(path: Path) -> str:
         ends = (end for end in range(len(sample), 0, -2) if sample[end - 2 : end].isascii())
         sample = sample[: next(ends, None)]
     matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        sample, cp_isolation=ENCODINGS, threshold=GIBBERISH, preemptive_behaviour=False
     )
-    # Not `matches.best()`, which prefers Windows-1252 for some valid UTF-8 text messages.
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos > GIBBERISH):
+    if not matches:
         raise InvalidDataError(
-            f"{path.name} is not Parquet, nor text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as CSV in UTF-8, or set `encoding`."
+            f"{path.name} is not a table in a known format, nor text in UTF-8, UTF-16 or "
+            "Windows-1252. Save it as CSV in UTF-8, or set `encoding`."
         )
-    # Reading damaged UTF-8 as UTF-8 names the bad line. Windows-1252 would garble every accent.
-    return "utf_8" if match.encoding == "cp1252" and _is_mostly_utf_8(sample) else match.encoding
+    # Not `matches.best()`, which prefers Windows-1252 for some valid UTF-8 text messages.
+    return min((match.encoding for match in matches), key=ENCODINGS.index)
 
 
-def _is_mostly_utf_8(sample: bytes) -> bool:
-    beyond_ascii = re.sub(r"[\0-\x7f]+", "", sample.decode(errors="replace"))
-    return 2 * beyond_ascii.count("\ufffd") <= len(beyond_ascii)
-
-
-def head(path: Path, encoding: str, characters: int) -> str:
-    """The first lines, up to the one that passes this length."""
+def head(path: Path, encoding: str) -> str:
+    """The first lines, up to the one that passes HEAD_CHARACTERS."""
     stream = blocks(path, encoding)
     block = next(stream, "")
-    if len(block) < characters:
+    if len(block) < HEAD_CHARACTERS:
         block += next(stream, "")  # a last line without a line end comes apart
-    return block[: _line_end(block, min(characters, len(block)))]
+    return block[: _line_end(block, min(HEAD_CHARACTERS, len(block)))]
 
 
 def blocks(path: Path, encoding: str) -> Iterator[str]:

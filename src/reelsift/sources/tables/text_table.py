@@ -1,10 +1,10 @@
 """A table in a text file, streamed block by block with true line numbers."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,60 +12,64 @@ import pyarrow.csv
 
 from reelsift.sources import limits
 from reelsift.sources.tables import dialects, layouts, text
-from reelsift.sources.tables.columns import Rows, Shape
+from reelsift.sources.tables.columns import Shape
 from reelsift.sources.tables.dialects import Dialect, Record
+from reelsift.sources.tables.file import File
 from reelsift.sources.tables.table import Table, counting
 
 
 class TextTable(Table):
-    def __init__(self, path: Path, shape: Shape, encoding: str | None) -> None:
-        self.path, self.shape = path, shape
-        self.encoding = encoding or text.encoding_of(path)
-        self._head = text.head(path, self.encoding, dialects.HEAD_CHARACTERS)
-        self.layout = layouts.find(path.name, self._head, shape)
+    def __init__(self, file: File, shape: Shape) -> None:
+        super().__init__(file, shape)
+        self.layout = layouts.find(file.name, self._candidates(), self.shape)
         self.header, self.positions = self.layout.header, self.layout.positions
 
-    @property
-    def sample(self) -> Rows:
-        records, _ = self.layout.dialect.split(dialects.lines_of(self._head), 1)
-        return [row.fields for row in records if row.line >= self.layout.start + bool(self.header)]
+    def _candidates(self) -> dialects.Candidates:
+        return dialects.candidates(text.head(self.file.path, self.file.encoding))
 
     @property
-    def notes(self) -> list[str]:
-        order = ", ".join(f"{at + 1} as {role}" for role, at in self.positions.items())
-        notes = {
-            f"skipped {self.layout.titles} line(s) of titles above the table": self.layout.titles,
-            f"found no header, so read column {order}": not self.header,
-            "read the text as Windows-1252": self.encoding == "cp1252",
-        }
-        return [note for note, applies in notes.items() if applies] + super().notes
+    def width(self) -> int:
+        return self.layout.filled
+
+    @property
+    def warnings(self) -> list[str]:
+        skipped = f"skipped {self.layout.titles} line(s) of titles above the table"
+        return ([skipped] if self.layout.titles else []) + super().warnings
 
     def follow(self, first: Table) -> None:
         """A file that was cut in pieces has its header in the first alone."""
         if not self.header and first.header and len(first.header) == self.layout.width:
-            self.positions = first.positions
-            self.layout = replace(self.layout, filled=1 + max(self.positions.values()))
+            self.positions = dict(first.positions)
+            filled = 1 + max(self.positions.values())
+            self.layout = replace(self.layout, positions=self.positions, filled=filled)
 
     def batches(self) -> Iterator[pa.Table]:
         self.blank_rows = 0
         dialect, line, unfinished = self.layout.dialect, 1, ""
-        for block in chain(text.blocks(self.path, self.encoding), [""]):
+        for block in chain(text.blocks(self.file.path, self.file.encoding), [""]):
             dialect = dialect.having_seen(block)
             may_be_regular = block and not unfinished and line > self.layout.start
             if may_be_regular and (batch := self._regular(block, dialect, line)):
                 line += len(batch)
             else:
                 lines = dialects.lines_of(unfinished + block)
-                records, used = dialect.split(lines, line, more=bool(block))
+                records, used = dialect.split(lines, line, more=bool(block), is_row=self._is_row)
                 batch, unfinished = self._irregular(records), "".join(lines[used:])
                 line += used
-                limits.check_field(self.path.name, line, len(unfinished) - text.CHUNK_BYTES)
+                limits.check_field(self.file.name, line, len(unfinished) - text.CHUNK_BYTES)
             if batch:
                 yield batch
 
+    def _is_row(self, line: str) -> bool:
+        separator = self.layout.dialect.separator
+        if not self.layout.dialect.padded:
+            line = line.replace(f"{separator} ", " ")  # as in "yes, please"
+        fields = re.sub(r'"(\w+)"', r"\1", line).split(separator)
+        return len(fields) >= max(2, self.layout.filled) and bool(self.shape.guess([fields]))
+
     @property
     def _text_takes_the_rest(self) -> bool:
-        return self.positions.get(self.shape.free_text or "") == self.layout.filled - 1
+        return self.layout.positions.get(self.shape.free_text or "") == self.layout.filled - 1
 
     def _regular(self, block: str, dialect: Dialect, line: int) -> pa.Table | None:
         """Arrow's parser is many times faster, and right where each line is one full row."""
@@ -91,7 +95,7 @@ class TextTable(Table):
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names.values(), pa.string()),
-                    include_columns=list(names.values()),
+                    include_columns=list(dict.fromkeys(names.values())),
                 ),
             )
         except pa.ArrowInvalid:

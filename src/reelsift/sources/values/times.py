@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, date, timedelta
 from functools import cached_property, lru_cache
 
 import pyarrow as pa
@@ -15,7 +15,9 @@ from reelsift.sources.values.spelling import NOTHING, trimmed, unless_blank
 
 NUMBER = r"^-?\d{1,19}([.,]\d*)?([eE]\+?\d)?$|^\d([.,]\d*)?[eE]\+?[01]\d$"
 COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)([0-2]\d[0-5]\d(?:\d\d)?)?$"
-DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)"
+SHORT_DATE = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<third>\d{4}|\d\d)"
+ORDERS = {"day_first": (3, 2, 1), "month_first": (3, 1, 2), "year_first": (1, 2, 3)}  # of y, m, d
+GRACE = timedelta(days=2)
 MINUTES_AND_SECONDS = r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d)(?:[.,]\d+)?)?"
 SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 and 2100, as spreadsheets count days
 ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
@@ -31,9 +33,9 @@ class Clock:
         self._column, self._date_order, self._remedy = column, date_order, remedy
 
     def seconds(self, values: pa.Array) -> pa.Array:
-        values = trimmed(values).combine_chunks()
         if _are_epoch_seconds(values):
             return values
+        values = trimmed(values).combine_chunks()
         values = unless_blank(values)
         for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
@@ -65,13 +67,11 @@ class Clock:
         return seconds
 
     def _year_first(self, text: str) -> str:
-        if not (date := re.match(DAY_AND_MONTH, text)):
+        """dateutil would swap the day and the month of any one date to make it fit."""
+        if not (short := re.match(SHORT_DATE, text)):
             return re.sub(r"(?<=\d)T$", "", text)
-        day, month, year = map(int, date.groups())
-        if day != month and not self._day_comes_first:
-            day, month = month, day
-        year += 0 if year > 99 else 1900 if year >= 70 else 2000
-        return f"{year}-{month:02}-{day:02}{text[date.end() :]}" if month <= 12 else ""
+        day = _readings(short).get(self._order)
+        return f"{day}{text[short.end() :]}" if day else ""
 
     @cached_property
     def _counts_days(self) -> bool:
@@ -81,20 +81,42 @@ class Clock:
         return not any(pc.any(misfit).as_py() for misfit in misfits)
 
     @cached_property
-    def _day_comes_first(self) -> bool:
+    def _order(self) -> str:
+        """Each date rules out the orders in which it would be no date."""
         if self._date_order:
-            return self._date_order == "day_first"
-        example = None
+            return self._date_order
+        orders, doubts = set(ORDERS), {}
         for values in self._column():
-            dates = pc.unique(pc.utf8_slice_codeunits(trimmed(values), 0, 10)).drop_null()
-            for date in filter(None, (re.match(DAY_AND_MONTH, text) for text in dates.to_pylist())):
-                first, second = int(date["first"]), int(date["second"])
-                if min(first, second) <= 12 < max(first, second) <= 31:
-                    return first > second
-                example = example or (date[0] if first != second else None)
-        raise InvalidDataError(
-            f"Dates such as {example} could be day first or month first. {self._remedy}"
-        )
+            starts = pc.unique(pc.utf8_slice_codeunits(trimmed(values), 0, 10)).drop_null()
+            for short in filter(None, (re.match(SHORT_DATE, text) for text in starts.to_pylist())):
+                readings = doubts[short[0]] = _readings(short)
+                # Read as a year, the 31st lies in the future.
+                past = {order for order, day in readings.items() if day <= date.today() + GRACE}
+                is_short_year = len(short["third"]) == 2
+                orders = (is_short_year and orders & past) or orders & readings.keys() or orders
+                if len(orders) == 1:
+                    return orders.pop()
+        for example, readings in doubts.items():
+            if len({readings[order] for order in orders if order in readings}) > 1:
+                choices = " or ".join(order for order in ORDERS if order in orders)
+                raise InvalidDataError(
+                    f"Dates such as {example} could be {choices.replace('_', ' ')}. "
+                    + self._remedy.format(choices=choices)
+                )
+        return min(orders)
+
+
+def _readings(short: re.Match) -> dict[str, date]:
+    """The day that a date such as 01/02/03 is in each order, where it is one."""
+    readings = {}
+    for order, places in ORDERS.items():
+        year, month, day = (int(short[place]) for place in places)
+        with suppress(ValueError):
+            if len(short[places[0]]) > 1:
+                readings[order] = date(
+                    year + (0 if year > 99 else 1900 if year >= 70 else 2000), month, day
+                )
+    return readings
 
 
 def _numbers_among(values: pa.Array) -> pa.Array:

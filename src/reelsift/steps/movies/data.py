@@ -22,7 +22,7 @@ from reelsift.sources.tables import loading
 from reelsift.spark.session import cores
 from reelsift.steps import freshness, tables
 from reelsift.steps.checks import Suite, Validated
-from reelsift.steps.fetching import Downloaded, Unzipped
+from reelsift.steps.fetching import Downloaded, Unzipped, say_rows
 from reelsift.steps.tables import Rows
 from reelsift.validation.offenders import Shown
 
@@ -48,7 +48,7 @@ class Split(Result):
 
 
 def load(run: Run, settings: MovieSettings, downloaded: Downloaded, unzipped: Unzipped) -> Loaded:
-    read = ratings.load(unzipped.path, run.data, settings)
+    read = ratings.load(unzipped.path, run.data, settings, unzipped.catalogue, say_rows())
     return Loaded(
         table=run.data / "loaded.parquet",
         users=run.data / "users.parquet",

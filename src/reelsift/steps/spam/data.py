@@ -14,7 +14,7 @@ from reelsift.spam import split as splitting
 from reelsift.spam.describe import describe
 from reelsift.steps import tables
 from reelsift.steps.checks import Suite, Validated
-from reelsift.steps.fetching import Unzipped
+from reelsift.steps.fetching import Unzipped, say_rows
 from reelsift.steps.tables import Rows
 
 
@@ -33,7 +33,7 @@ class Split(Rows):
 
 
 def load(run: Run, settings: SpamSettings, unzipped: Unzipped) -> Loaded:
-    read = reader.load(unzipped.path, run.data, settings)
+    read = reader.load(unzipped.path, run.data, settings, say_rows())
     return Loaded(run.data / "loaded.parquet", read, warnings=read.warnings)
 
 

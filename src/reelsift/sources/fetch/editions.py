@@ -22,6 +22,6 @@ class Edition:
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-def editions(pipeline: str) -> dict[str, Edition]:
+def of(pipeline: str) -> dict[str, Edition]:
     entries = tomllib.loads(CATALOGUE.read_text(encoding="utf-8"))[pipeline]
     return {name: Edition(name, pipeline, **entry) for name, entry in entries.items()}

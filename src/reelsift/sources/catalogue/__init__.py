@@ -1,0 +1,1 @@
+"""The catalogue: titles and attributes of items, under the ids that the events use."""
