@@ -14,7 +14,7 @@ import sys
 
 import psutil
 
-from benchmarks.speed import commands, large, load, served
+from benchmarks.speed import commands, large, load, served, sources
 from benchmarks.speed.meter import HEADER, Failure
 
 MEASURES = {
@@ -23,6 +23,7 @@ MEASURES = {
     "top10": (large.top_ten, "10M"),
     "kernel": (large.kernel, "10M"),
     "validation": (large.validation, "10M"),
+    "sources": (sources.reading, "10M"),
     "scheduler": (served.scheduler, "ml-100k"),
     "growth": (large.growth, "1M,10M,32M"),
     "retrain": (large.retrain, "10M"),
