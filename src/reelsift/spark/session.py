@@ -26,8 +26,8 @@ SQL: dict = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "50000",
-    # At any lower limit, Spark measures the batch again after every row.
-    "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
+    # Spark's own 64 MB is too much for long messages: several batches are on their way at once.
+    "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
 }
 
 
