@@ -181,7 +181,7 @@ def test_ratings_can_be_dropped_from_the_cache(serve, fetch, cached):
     messages = cached.with_name(editions.of("spam")["sms-spam-collection"].sha256)
     messages.touch()
 
-    cache.drop_ratings(cached.parent)
+    cache.keep_only_clean(cached.parent, "any list")
 
     assert list(cached.parent.iterdir()) == [messages]
 

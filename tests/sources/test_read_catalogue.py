@@ -159,3 +159,12 @@ def test_an_assumed_encoding_is_shown_on_a_title(load_ratings):
 )
 def test_a_cell_may_hold_several_values(cell):
     assert layout.values(cell) == ["a b", "c"]
+
+
+def test_an_empty_catalogue_does_not_pass_unnoticed(load_ratings):
+    events, empty = "user,item\na,1\n", "item,available\n"
+
+    with pytest.raises(InvalidDataError, match="has no films"):
+        load_ratings(events, apart=empty)
+    beside = load_ratings({"events.csv": events, "films.csv": empty})
+    assert "films.csv: found no films in it." in beside.loaded.warnings

@@ -103,6 +103,16 @@ def test_json_lines_keep_their_numbers_and_late_fields(load_ratings, small_block
     ]
 
 
+def test_a_comment_above_json_lines_does_not_make_them_words(load_ratings):
+    result = load_ratings('# exported\n{"user": 1, "item": 2}\n{"user": 3, "item": 4}\n')
+
+    assert result.rows("user_id", "fault") == [
+        (None, "is not a JSON object"),
+        ("1", None),
+        ("3", None),
+    ]
+
+
 @given(st.lists(st.tuples(st.sampled_from(["ham", "spam"]), st.text(min_size=1)), min_size=1))
 def test_any_message_survives_json_lines(load_messages, rows):
     lines = (json.dumps({"label": label, "text": text}, ensure_ascii=False) for label, text in rows)
@@ -115,6 +125,7 @@ def test_any_message_survives_json_lines(load_messages, rows):
     [
         (json.dumps(TABLE.to_pylist(), indent=1), "not one object a line"),
         ({"data_1.txt": "1:\n90,4,2005-09-06\n", "titles.csv": "1,2003,Up\n"}, "Netflix Prize"),
+        ({"day-1.zip": b"PK\x03\x04\x14\0\x81"}, "is a zip. Unzip it"),
         (b"SQLite format 3\0", "sqlite:///"),
         (b"\xd0\xcf\x11\xe0 and no more", "cannot be read as a workbook"),
     ],

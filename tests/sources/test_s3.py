@@ -10,7 +10,10 @@ import pytest
 from botocore.config import Config
 
 from reelsift.errors import InvalidDataError, ReelsiftError, TransientError
-from reelsift.sources import folders
+from reelsift.releases.erased import Erased
+from reelsift.settings.pipelines import MovieSettings
+from reelsift.sources import folders, ratings
+from reelsift.sources.erasure import Sieve
 from reelsift.sources.fetch import cache, s3
 from tests.s3 import bucket, s3_server  # noqa: F401
 
@@ -62,8 +65,26 @@ def test_only_what_changed_is_fetched_again_and_what_vanished_is_dropped(bucket,
     assert [file.read_text() for file in folders.files(second.path)] == ["same", "new", "added"]
     assert kept(tmp_path) == ["added", "new", "same"]
     assert (tmp_path / "workspace/cache/objects").stat().st_mode & 0o077 == 0
-    cache.drop_ratings(tmp_path / "workspace/cache")
-    assert kept(tmp_path) == []
+
+
+def test_only_objects_found_to_hold_no_erased_user_stay_cached(bucket, fetch, tmp_path):
+    days = {"day-1.csv": "user,item\nann,1\nbob,1\n", "day-2.csv": "user,item\nbob,2\n"}
+    put(bucket, days | {"notes.md": "ann liked 1"})
+    downloads, erased = tmp_path / "workspace/cache", Erased(tmp_path)
+    erased.add(["ann"])
+
+    def cached():
+        cache.keep_only_clean(downloads, erased.version)
+        return [file.read_text() for file in downloads.glob("objects/*/*")]
+
+    source = fetch(f"s3://{bucket.name}").path
+    loaded = ratings.load(source, tmp_path, MovieSettings(), sieve=Sieve(erased, downloads))
+
+    assert loaded.rows == 2
+    assert "Left out 1 row(s) of erased users" in loaded.warnings[0]
+    assert cached() == [days["day-2.csv"]]
+    erased.add(["bob"])
+    assert cached() == []
 
 
 def test_a_prefix_that_is_no_longer_read_is_dropped(bucket, fetch, tmp_path):

@@ -21,6 +21,7 @@ from reelsift.sources.values.times import Clock
 
 if TYPE_CHECKING:
     from reelsift.settings.pipelines import MovieSettings
+    from reelsift.sources.erasure import Sieve
 
 # ml-100k also holds ten folds of u.data, which must not be read as further parts.
 USUAL_FILES = ("u.data", "ratings.dat", "ratings.csv")
@@ -47,6 +48,7 @@ def load(
     settings: "MovieSettings",
     catalogue: Path | None = None,
     progress: Progress | None = None,
+    sieve: "Sieve | None" = None,
 ) -> Loaded:
     """Write loaded.parquet, items.parquet and users.parquet."""
     source = Source(path, settings.encoding, settings.table)
@@ -59,7 +61,8 @@ def load(
     assumed = _assume_order(parts, settings) + _assume_times(parts)
 
     respell = _speller(parts, settings.date_order, "Set date_order to {choices}.")
-    rows = store(parts, into / "loaded.parquet", respell, progress)
+    rows = store(parts, into / "loaded.parquet", respell, progress, sieve)
+    assumed += sieve.close(parts) if sieve else []
     notes = users.load(source, into / "users.parquet", parts[0].columns["user_id"])
     items = Catalogue(source, parts, _item_ids(into / "loaded.parquet"), settings)
     apart = catalogue and Source(catalogue, settings.encoding, settings.catalogue_table)
@@ -135,14 +138,15 @@ def _assume_order(parts: list[Table], settings: "MovieSettings") -> list[str]:
     if first.header or is_told or first.file.path.name in ("u.data", "ratings.dat"):
         return []
     row = next(iter(first.sample), [""] * first.width)
+    user, item = (first.positions[role] for role in ("user_id", "item_id"))
+    examples = {at: f" (such as {row[at].strip()[:80]})" for at in (user, item)}
     read = ", ".join(
-        f"{at + 1} as {ROLE_WORDS[role]} (such as {row[at].strip()[:40]})"
+        f"{at + 1} as {ROLE_WORDS[role]}{examples.get(at, '')}"
         for role, at in first.positions.items()
     )
-    user, item = (first.positions[role] + 1 for role in ("user_id", "item_id"))
     return [
         f"{first.file.name}: found no header, so read column {read}. If users and films are the "
-        f"other way round, set user_column={item} and item_column={user}."
+        f"other way round, set user_column={item + 1} and item_column={user + 1}."
     ]
 
 

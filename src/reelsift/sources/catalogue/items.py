@@ -67,6 +67,10 @@ class Catalogue:
                 f"No column of the catalogue {largest.name} holds the events' film ids, such as "
                 f"{some(self._ids[:3].to_pylist())}. Add them, or a table that links the two."
             )
+        if is_apart and not self._items:
+            raise InvalidDataError(
+                f"The catalogue {source.read[0].file.name} has no films. Export it again."
+            )
         if missing := [role.chosen for role in features if role.name not in found]:
             raise InvalidDataError(
                 f"The catalogue has no column {missing[0]!r}. Add it, or mend item_features."
@@ -169,6 +173,8 @@ class Catalogue:
                 name: told[name] for name in told if item[name] in (None, []) or name == "features"
             }
             added.add(id_)
+        if not added:
+            self.warnings.append(f"{tables[0].file.name}: found no films in it.")
         what = "titles" if "title" in tables[0].positions else "films' attributes"
         self.notes.append(f"Read {len(added):,} {what} from {tables[0].file.name}.")
         for table in tables:

@@ -11,10 +11,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from reelsift.files import replacing
+from reelsift.files import read_json, replacing, write_json
 from reelsift.sources.fetch import editions
 
-OBJECTS = "objects"
+OBJECTS, CLEAN = "objects", "clean.json"
 UNUSED_SECONDS = 30 * 86_400
 
 
@@ -57,14 +57,34 @@ def keep_pinned(file: Path, cache: Path, sha256: str) -> None:
             shutil.copyfile(file, aside)
 
 
-def drop_ratings(cache: Path) -> None:
-    """Delete whatever may hold a user's ratings or events. The next run fetches it again."""
-    messages = {edition.sha256 for edition in editions.of("spam").values()}
-    with suppress(FileNotFoundError):
-        shutil.rmtree(cache / OBJECTS)
-    for kept in cache.glob("*"):
-        if kept.is_file() and kept.name not in messages:
+def mark_clean(cache: Path, files: Iterable[Path], erasures: str) -> None:
+    """Note that a run's `files` hold nobody who is on this version of the list of erased users."""
+    linked, clean = set(map(_identity, files)), _clean(cache, erasures)
+    names = []
+    for kept in cache.glob(f"{OBJECTS}/*/*"):
+        with suppress(FileNotFoundError):
+            if kept in clean or _identity(kept) in linked:
+                names.append(str(kept.relative_to(cache)))
+    write_json(cache / CLEAN, {erasures: names})
+
+
+def keep_only_clean(cache: Path, erasures: str) -> None:
+    """Delete whatever may hold an erased user's rows. The next run fetches it again."""
+    messages = {cache / edition.sha256 for edition in editions.of("spam").values()}
+    for kept in set(cache.rglob("[!.]*")) - _clean(cache, erasures) - messages - {cache / CLEAN}:
+        if kept.is_file():
             kept.unlink(missing_ok=True)
+
+
+def _clean(cache: Path, erasures: str) -> set[Path]:
+    with suppress(FileNotFoundError):
+        return {cache / name for name in read_json(cache / CLEAN).get(erasures, ())}
+    return set()
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    stat = file.stat()
+    return stat.st_dev, stat.st_ino
 
 
 def _share(file: Path, target: Path) -> None:

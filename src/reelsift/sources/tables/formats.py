@@ -30,6 +30,8 @@ def open_table(file: File, shape: Shape) -> Table:
         raise InvalidDataError(
             f"{file.name} is a database. Give it as sqlite:///PATH, with `table`."
         )
+    if file.signature.startswith(b"PK\x03\x04"):
+        raise InvalidDataError(f"{file.name} is a zip. Unzip it, or give it as the source itself.")
     head = text.head(file.path, file.encoding)
     if NETFLIX_BLOCK.match(head):
         raise OtherFormatError(

@@ -18,7 +18,8 @@ from reelsift.sources.tables.file import File
 from reelsift.sources.tables.table import Table, counting
 from reelsift.sources.tables.typed_table import as_text, spelt
 
-START = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
+COMMENTS = r"(\s*(#|//|```).*\n)*+\s*"
+START = re.compile(COMMENTS + r'(\[\s*)?\{\s*"[^"]*"\s*:')
 Block = tuple[pa.Array, dict[str, pa.Array], pa.Array | None]  # lines, columns and faults
 
 
@@ -27,7 +28,7 @@ class JsonTable(Table):
 
     def __init__(self, file: File, shape: Shape, head: str) -> None:
         super().__init__(file, shape)
-        if not any(map(_record, dialects.lines_of(head.lstrip())[:2])):
+        if not any(map(_record, dialects.lines_of(re.sub(COMMENTS, "", head, count=1))[:2])):
             raise InvalidDataError(
                 f"{file.name} is JSON, but not one object a line. Save it as JSON Lines."
             )

@@ -153,8 +153,9 @@ def store(
     target: Path,
     spell: Callable[[pa.Table], pa.Table],
     progress: Progress | None = None,
+    sift: Callable[[pa.Table], pa.Table] | None = None,
 ) -> int:
-    """Write the parts' rows, respelt, as one Parquet file, and count them.
+    """Write the parts' rows, respelt and sifted, as one Parquet file, and count them.
 
     `file_order` numbers the files as they were read, so it and `line` order the rows.
     """
@@ -174,7 +175,7 @@ def store(
             aside, schema, use_dictionary=FEW_VALUED, write_statistics=False
         ) as writer,
     ):
-        for group in _row_groups(batches):
+        for group in map(sift or (lambda rows: rows), _row_groups(batches)):
             writer.write_table(group)
             rows += len(group)
             if progress:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -37,6 +38,11 @@ class Table(ABC):
     @property
     def width(self) -> int:
         return len(self.header or ())
+
+    @property
+    def own_files(self) -> list[Path]:
+        """The files that hold this table's rows and no others."""
+        return [] if self.file.sheet else [self.file.path]
 
     @property
     def sample(self) -> Rows:

@@ -4,6 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reelsift.errors import InvalidDataError
-from reelsift.sources import limits
+from reelsift.sources import folders, limits
 from reelsift.sources.tables.columns import Rows, Shape
 from reelsift.sources.tables.file import File
 from reelsift.sources.tables.table import SAMPLE_ROWS, Table, counting
@@ -104,6 +105,13 @@ class ParquetTable(TypedTable):
 
 class DeltaTable(TypedTable):
     format = "Delta"
+
+    @property
+    def own_files(self) -> list[Path]:
+        """A deletion vector hides a row, but leaves it in its file. The log quotes values."""
+        hides_rows = "deletionVectors" in (self._table.protocol().reader_features or ())
+        files = [] if hides_rows else folders.files(self.file.path)
+        return [file for file in files if file.parent.name != folders.DELTA_LOG]
 
     def _names(self) -> list[str]:
         import deltalake
