@@ -5,6 +5,7 @@ Set **source** to `sample`, `sms-spam-collection`, a URL, a zip, a folder or a f
 - Rows that fail a check stop the run before training. The **Report** tab names the line.
 - A filter worse than Naive Bayes, or no better than chance, stops at `gate`.
 - A feed that shrank or changed sharply stops at `publish`; `reelsift promote` accepts it.
+- The report links to `mistakes.csv`. Put the messages that need another label in **corrections**.
 - If nothing has changed since the live release, the run ends green with its tasks skipped.
 - **Clear** on the run, or on any task, reads the source again, unless the run has published.
 
@@ -21,10 +22,10 @@ from tasks import declarations, shared, spam
 def spam_filter() -> None:
     downloaded = shared.download()
     loaded = spam.load(shared.unzip(downloaded))
-    validated = spam.validate_values(spam.cast(spam.validate_schema(loaded)))
+    validated = spam.validate_values(spam.cast(loaded, spam.validate_schema(loaded)))
     split = spam.split(validated)
 
-    evaluated = spam.evaluate(spam.train_naive_bayes(split), spam.train_classifier(split))
+    evaluated = spam.evaluate(split, spam.train_naive_bayes(split), spam.train_classifier(split))
 
     refitted = spam.refit(split, shared.gate(evaluated))
     shared.report_after(spam.publish(downloaded, validated, split, evaluated, refitted))

@@ -34,11 +34,11 @@ def validate_schema(loaded: Ref[Loaded]) -> Ref[Rows]:
 
 
 @step()
-def cast(checked: Ref[Rows]) -> Ref[Rows]:
-    """Turn labels into spam and ham."""
+def cast(loaded: Ref[Loaded], checked: Ref[Rows]) -> Ref[Rows]:
+    """Turn labels into spam and ham, and apply the corrections."""
     from reelsift.steps.spam import data
 
-    return perform(data.cast, checked)
+    return perform(data.cast, loaded, checked)
 
 
 @step()
@@ -74,11 +74,11 @@ def train_classifier(split: Ref[Split]) -> Ref[Trained]:
 
 
 @step()
-def evaluate(baseline: Ref[Rows], trained: Ref[Trained]) -> Ref[Evaluated]:
-    """Score the test messages once, beside the baseline."""
+def evaluate(split: Ref[Split], baseline: Ref[Rows], trained: Ref[Trained]) -> Ref[Evaluated]:
+    """Score the test messages once, beside the baseline, and list the mistakes."""
     from reelsift.steps.spam import models
 
-    return perform(models.evaluate, baseline, trained)
+    return perform(models.evaluate, split, baseline, trained)
 
 
 @step()

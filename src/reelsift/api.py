@@ -8,6 +8,7 @@ import copy
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
@@ -197,10 +198,19 @@ class Spam(Live["Filter"]):
     def warm(self) -> None:
         self.classify(["Hello"], explain=True)
 
-    def classify(self, texts: str | Iterable[str], explain: bool = False) -> Answer:
-        """One verdict for each text, in order; with `explain`, the fragments that weighed most."""
+    def classify(
+        self, texts: str | Iterable[str], explain: bool = False, *, threshold: float | None = None
+    ) -> Answer:
+        """One verdict for each text, in order; with `explain`, the fragments that weighed most.
+
+        A text is spam if its probability is above `threshold`, by default the release's own.
+        """
         messages = list(map(_message, _several(texts)))
         release, reader = self._follow()
+        if threshold is not None:
+            if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+                raise UsageError(f"A threshold is a probability, from 0 to 1, not {threshold!r}.")
+            reader = replace(reader, threshold=threshold)
         return Answer(reader.classify(messages, explain)).by(release.id)
 
 

@@ -114,6 +114,10 @@ class Run:
         return self.folder / "rejected.csv"
 
     @property
+    def mistakes(self) -> Path:
+        return self.folder / "mistakes.csv"
+
+    @property
     def task_records(self) -> Path:
         return self.folder / "tasks"
 

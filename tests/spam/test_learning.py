@@ -38,3 +38,14 @@ def test_what_an_early_block_taught_is_kept():
 
     verdicts = Filter(idf, model.weights, 0.5).classify(["abc jackpot", "abc voucher", "abc"])
     assert [verdict["label"] for verdict in verdicts] == ["spam", "spam", "ham"]
+
+
+def test_no_message_is_scored_by_weights_that_have_learnt_it():
+    texts, spam = random_words(600, seed=0), np.arange(600) % 2 == 0
+    idf = inverse_document_frequencies(texts)
+    parts = [slice(start, start + 200) for start in (0, 200, 400)]
+
+    model = learn([block(texts[part], spam[part], idf) for part in parts], seed=0)
+
+    for part in parts:  # the labels mean nothing, so only memory could beat a coin
+        assert np.mean((model.unseen_log_odds[part] > 0) == spam[part]) == pytest.approx(0.5, 0.25)

@@ -115,6 +115,10 @@ def classify(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the fragments that weighed most.")
     ] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Spam is above this probability, not the release's own."),
+    ] = None,
     workspace: WorkspaceDir = DEFAULT_WORKSPACE,
     as_json: AsJson = False,
 ) -> None:
@@ -126,7 +130,7 @@ def classify(
 
         texts = read_texts(file)["text"].to_pylist()
     spam = api.Spam(workspace).pinned()
-    verdicts = spam.classify(texts or [], explain)
+    verdicts = spam.classify(texts or [], explain, threshold=threshold)
     show(verdicts if as_json else list(map(_legible, verdicts)), as_json)
     _own_up(spam)
 

@@ -16,7 +16,11 @@ def render(run: Run) -> str:
     """The report of a run, however far it got."""
     if run.is_old and run.report.exists():
         return run.report.read_text("utf-8")
-    attachments = {"Data Docs": run.data_docs / "index.html", "Rows set aside": run.rejected}
+    attachments = {
+        "Data Docs": run.data_docs / "index.html",
+        "Rows set aside": run.rejected,
+        "Mistakes": run.mistakes,
+    }
     links = {
         label: path.relative_to(run.folder).as_posix()
         for label, path in attachments.items()

@@ -19,7 +19,7 @@ from pydantic import (
 
 from reelsift.errors import UsageError
 
-ADDRESSES = ("source", "catalogue")  # the settings that say where data is
+ADDRESSES = ("source", "catalogue", "corrections")  # the settings that say where data is
 DAYS_IN = {"": 1, "d": 1, "h": 1 / 24, "m": 1 / 1440, "w": 7}
 
 
@@ -226,6 +226,10 @@ class MovieSettings(Settings):
 
 
 class SpamSettings(Settings):
+    corrections: str | None = Field(
+        None,
+        description="A second labelled source, or a table of the same database, whose labels win.",
+    )
     max_ham_blocked: float | None = Field(
         None,
         ge=0,

@@ -12,7 +12,9 @@ def fingerprints(messages: DataFrame) -> DataFrame:
 
 def arrivals(messages: DataFrame, known: DataFrame) -> dict[str, int]:
     """Rows by class that are not among the `known` fingerprints. A changed label counts as new."""
-    new = messages.join(known, on=_fingerprint() == F.col("fingerprint"), how="left_anti")
+    # Corrections are picked for being unlike the rest, so they say nothing of the feed.
+    fed = messages.where(~F.col("corrected"))
+    new = fed.join(known, on=_fingerprint() == F.col("fingerprint"), how="left_anti")
     counts = [F.count_if(F.col("spam") == spam).alias(name) for name, spam in CLASSES.items()]
     return new.agg(*counts).collect()[0].asDict()
 

@@ -17,13 +17,8 @@ def cast(loaded: DataFrame, spam_labels: Sequence[str], ham_labels: Sequence[str
     label = F.when(_is_one_of(spam_labels), "spam").when(_is_one_of(ham_labels), "ham")
     text = F.coalesce("text", F.lit(""))
     normalise_all = F.arrow_udf(_normalise_all, "string")  # type: ignore[call-overload]
-    return loaded.select(
-        "file",
-        "line",
-        "fault",
-        label.alias("label"),
-        text.alias("text"),
-        normalise_all(text).alias("normalised"),
+    return loaded.withColumns(
+        {"label": label, "text": text, "normalised": normalise_all(text), "corrected": F.lit(False)}
     )
 
 
@@ -40,6 +35,9 @@ def without_text(messages: DataFrame) -> DataFrame:
 def labelled(messages: DataFrame) -> DataFrame:
     """What the models learn from. Messages that read the same share a `key`."""
     return messages.where(F.col("label").isNotNull()).select(
+        "file",
+        "line",
+        "corrected",
         F.xxhash64("normalised").alias("key"),
         "text",
         "normalised",

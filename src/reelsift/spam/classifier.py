@@ -1,6 +1,7 @@
 """Train and apply our filter in Spark. Only weights and scores come back to the driver."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +12,24 @@ from pyspark.sql import functions as F
 from reelsift.spam import calibration
 from reelsift.spam.features import Vectors, inverse_document_frequencies
 from reelsift.spam.filter import Filter
+from reelsift.spam.mistakes import MOST_LISTED
 from reelsift.spark.batches import Batches
 
 BLOCK_CHARACTERS = 3_000_000  # some 100 MB as vectors
 BLOCKS_PER_TASK = 8
 
 
+class Fit(NamedTuple):
+    model: Filter
+    # The `key` and `spam` of each shard's worst-scored messages, with their out-of-fold `log_odds`.
+    hardest: pa.Table
+
+
 def train(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = None) -> Filter:
+    return fit(messages, seed=seed, max_ham_blocked=max_ham_blocked).model
+
+
+def fit(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = None) -> Fit:
     """Learn from the columns `normalised` and `spam`, which must hold both classes.
 
     Each task fits an SVM to its shard of blocks, and these are averaged. Blocks and shards follow
@@ -32,6 +44,7 @@ def train(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = Non
         # Both classes weigh the same in all, and each further copy of a message adds less.
         class_share = F.when(F.col("spam"), spam_share).otherwise(1 - spam_share)
         examples = distinct.select(
+            F.xxhash64("normalised").alias("key"),
             "normalised",
             "spam",
             ((1 + F.log("copies")) / (2 * class_share)).alias("sample_weight"),
@@ -43,7 +56,8 @@ def train(messages: DataFrame, *, seed: int, max_ham_blocked: float | None = Non
         distinct.unpersist()
     weights = _joined(shards["weights"]).reshape(len(shards), -1).mean(axis=0)
     threshold = calibration.threshold(_joined(shards["ham_log_odds"]), max_ham_blocked)
-    return Filter(idf, weights, threshold)
+    hardest = {name: pc.list_flatten(shards[name]) for name in ("key", "spam", "log_odds")}
+    return Fit(Filter(idf, weights, threshold), pa.table(hardest))
 
 
 def predict(model: Filter, messages: DataFrame) -> DataFrame:
@@ -87,9 +101,20 @@ def _shard_models(examples: DataFrame, idf: np.ndarray, tasks: int, seed: int) -
             )
             for part in parts
         )
-        yield _one_row(**vars(learn(blocks, seed)))
+        shard, spam = learn(blocks, seed), table["spam"].to_numpy()
+        hardest = np.argsort(np.where(spam, 1, -1) * shard.unseen_log_odds)[:MOST_LISTED]
+        yield _one_row(
+            weights=shard.weights,
+            ham_log_odds=shard.ham_log_odds,
+            key=table["key"].to_numpy()[hardest],
+            spam=spam[hardest],
+            log_odds=shard.unseen_log_odds[hardest],
+        )
 
-    schema = "weights array<float>, ham_log_odds array<double>"
+    schema = (
+        "weights array<float>, ham_log_odds array<double>, "
+        "key array<long>, spam array<boolean>, log_odds array<double>"
+    )
     sharded = examples.repartitionById(tasks, "block").sortWithinPartitions(
         "block", "order", "spam"
     )

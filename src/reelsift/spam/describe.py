@@ -14,10 +14,11 @@ class Description:
     repeats: int  # rows that read the same as an earlier one
     conflicts: int  # distinct messages that are labelled both ways
     mean_length: dict[str, float | None]
+    corrected: int  # distinct messages whose label comes from `corrections`
 
 
 def describe(messages: DataFrame) -> Description:
-    sums = {}
+    sums = {"corrected": F.max(F.col("corrected").cast("int"))}
     for name, spam in CLASSES.items():
         sums[name] = F.count_if(F.col("spam") == spam)
         sums[f"{name}_length"] = F.sum(F.when(F.col("spam") == spam, F.length("text")))
@@ -36,4 +37,5 @@ def describe(messages: DataFrame) -> Description:
             name: found[f"{name}_length"] / rows if rows else None
             for name, rows in histogram.items()
         },
+        corrected=found["corrected"],
     )

@@ -11,9 +11,11 @@ from pyspark.sql import functions as F
 
 from reelsift.gate import FEWEST_TO_TELL, RESAMPLES, Comparison
 from reelsift.spam.metrics import Confusion
+from reelsift.spam.mistakes import is_blocked
 
 MODELS = ("ours", "baseline")
 CURVE_POINTS = 200
+THRESHOLDS = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,18 @@ def evaluate(scored: DataFrame, seed: int) -> Evaluation:
 
 
 def confusion(scored: DataFrame, model: str) -> Confusion:
-    return Confusion.of(*scored.agg(*_counts(model)).collect()[0])
+    return Confusion.of(*scored.agg(*_counts(_blocked_by(model))).collect()[0])
+
+
+def by_threshold(scored: DataFrame, own: float) -> list[dict[str, float]]:
+    """Our filter's confusion at each of THRESHOLDS, and at its `own`."""
+    thresholds = sorted({*THRESHOLDS, own})
+    picks = (is_blocked(F.col("ours.log_odds"), threshold) for threshold in thresholds)
+    found = scored.agg(*(F.array(*_counts(pick)) for pick in picks)).collect()[0]
+    return [
+        {"threshold": threshold, **Confusion.of(*counts).counts()}
+        for threshold, counts in zip(thresholds, found, strict=True)
+    ]
 
 
 def curves(scored: DataFrame) -> dict[str, list[list[float]]]:
@@ -86,14 +99,19 @@ def _curve(counts: np.ndarray) -> list[list[float]]:
 
 def _outcomes(scored: DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each pattern of `_counts` that one message's rows have, and how many messages have it."""
-    per_message = scored.groupBy("key").agg(F.array(*_counts(*MODELS)).alias("pattern"))
+    pattern = F.array(*_counts(*map(_blocked_by, MODELS)))
+    per_message = scored.groupBy("key").agg(pattern.alias("pattern"))
     patterns, messages = zip(*sorted(per_message.groupBy("pattern").count().collect()), strict=True)
     return np.array(patterns), np.array(messages)
 
 
-def _counts(*models: str) -> list[Column]:
+def _blocked_by(model: str) -> Column:
+    return F.col(f"{model}.blocked")
+
+
+def _counts(*blocked: Column) -> list[Column]:
     """Spam rows and ham rows: first all of them, then those that each model blocks."""
-    picks = F.lit(True), *(F.col(f"{model}.blocked") for model in models)
+    picks = F.lit(True), *blocked
     return [F.count_if(pick & (F.col("spam") == spam)) for pick in picks for spam in (True, False)]
 
 

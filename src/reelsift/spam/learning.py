@@ -39,6 +39,7 @@ class Block:
 class ShardModel:
     weights: np.ndarray  # in log-odds
     ham_log_odds: np.ndarray  # of the last block's ham, out of fold
+    unseen_log_odds: np.ndarray  # of every message, in order, from weights fitted without it
 
 
 def learn(blocks: Iterable[Block], seed: int) -> ShardModel:
@@ -51,13 +52,16 @@ def learn(blocks: Iterable[Block], seed: int) -> ShardModel:
     block = next(remaining)
     weights = np.zeros(BUCKETS + 1, np.float32)
     cost, scores = _choose_cost(block, weights, seed)
+    unseen = [scores]
     for following in remaining:
         weights, block = block.fit(cost, weights, seed), following
+        unseen.append(block.vectors.scores(weights))
     if weights.any():
-        scores = block.out_of_fold(cost, weights, seed)
+        scores = unseen[-1] = block.out_of_fold(cost, weights, seed)
     calibration = Calibration.fit(scores, block.spam)
     weights = calibration.fold_into(block.fit(cost, weights, seed))
-    return ShardModel(weights, calibration.log_odds(scores[~block.spam]))
+    ham_log_odds = calibration.log_odds(scores[~block.spam])
+    return ShardModel(weights, ham_log_odds, calibration.log_odds(np.concatenate(unseen)))
 
 
 def _choose_cost(block: Block, start: np.ndarray, seed: int) -> tuple[float, np.ndarray]:

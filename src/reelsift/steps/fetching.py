@@ -21,7 +21,7 @@ from reelsift.steps import freshness
 from reelsift.steps.lifecycle import progress
 
 # These say where the data is and what to do with the result. They shape no model.
-NOT_IN_FINGERPRINT = {"source", "catalogue", "sha256", "publish", "force", "max_data_age"}
+NOT_IN_FINGERPRINT = {*ADDRESSES, "sha256", "publish", "force", "max_data_age"}
 PROGRESS_ROWS = 2_000_000
 PROGRESS_BYTES = 50 * 10**6  # where the whole size is not known
 
@@ -42,7 +42,7 @@ class Downloaded(Result):
     settings: dict[str, Any]  # safe to show
     chosen: list[str]  # the settings that a person gave, which no source overrules
     fingerprint: str  # of all that shapes the model
-    catalogue: Path | None  # if it lives apart
+    catalogue: Path | None  # the second source, if any: a movie catalogue, or spam corrections
 
     def settings_with(self, implied: Mapping[str, Any]) -> dict[str, Any]:
         """Take what the source implies, such as its rating range, where nobody chose otherwise."""
@@ -75,7 +75,7 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
         run.workspace.downloads,
         sha256=settings.sha256,
         table=settings.table,
-        catalogue=getattr(settings, "catalogue", None),
+        catalogue=getattr(settings, "catalogue", None) or getattr(settings, "corrections", None),
         catalogue_table=getattr(settings, "catalogue_table", None),
         progress=_every_tenth(),
     )

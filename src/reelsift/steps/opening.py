@@ -20,7 +20,7 @@ def begin(run: Run, record: Record, *, cleared: bool) -> Ending | None:
     if not run.record.attended:  # or else its command has begun it
         for folder in (run.task_records, run.data_docs):
             shutil.rmtree(folder, ignore_errors=True)
-        for file in (run.rejected, run.report, run.folder / closing.SUMMARY):
+        for file in (run.rejected, run.mistakes, run.report, run.folder / closing.SUMMARY):
             file.unlink(missing_ok=True)
         run.update(**vars(record))
     closing.tidy(run)

@@ -102,9 +102,7 @@ def add_routes(app: FastAPI, prefix: str, releases: Releases) -> None:
         """Messages are private, so they come in the body: an address would reach access logs."""
         asked = _valid(schemas.Classify, await _json_body(request), "body")
         is_quick = len(asked.texts) <= 10 and sum(map(len, asked.texts)) <= QUICK_TO_CLASSIFY
-        return await reply(
-            api.Spam, lambda live: live.classify(asked.texts, asked.explain), is_quick
-        )
+        return await reply(api.Spam, lambda live: live.classify(**vars(asked)), is_quick)
 
 
 def _in_path(request: Request, name: str) -> str:

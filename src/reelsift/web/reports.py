@@ -50,9 +50,9 @@ def report(run: Named) -> Response:
     return HTMLResponse(page.render(run), headers=headers)
 
 
-@router.get("/runs/{pipeline}/{name}/rejected.csv")
-def rejected_rows(run: Named) -> Response:
-    return FileResponse(_member(run.folder, run.rejected.name), filename=run.rejected.name)
+@router.get("/runs/{pipeline}/{name}/{table}.csv")
+def listed_rows(run: Named, table: str) -> Response:
+    return FileResponse(_member(run.folder, f"{table}.csv"), filename=f"{table}.csv")
 
 
 @router.get("/runs/{pipeline}/{name}/data_docs/{file}")

@@ -37,6 +37,7 @@ class Search(Rows):
 class Classify(BaseModel):
     texts: list[str] = Field(max_length=MOST_TEXTS)
     explain: bool = False
+    threshold: float | None = Field(None, ge=0, le=1, description="By default, the release's own.")
 
 
 class Film(BaseModel):
@@ -73,4 +74,5 @@ class Verdict(BaseModel):
     text: str
     label: str
     spam_probability: float
+    corrected: bool = Field(False, description="Only with `explain`: a correction decided it.")
     fragments: list[Fragment] = Field([], description="Only with `explain`.")

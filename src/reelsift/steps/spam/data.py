@@ -1,15 +1,18 @@
 """From an unpacked source to checked messages, split for training."""
 
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from reelsift.errors import InvalidDataError
 from reelsift.runs import Run
 from reelsift.settings.pipelines import SpamSettings
 from reelsift.sources import messages as reader
 from reelsift.sources.tables import loading
 from reelsift.spam import cast as casting
+from reelsift.spam import corrections
 from reelsift.spam import split as splitting
 from reelsift.spam.describe import describe
 from reelsift.steps import tables
@@ -21,6 +24,7 @@ from reelsift.steps.tables import Rows
 @dataclass(frozen=True)
 class Loaded(Rows):
     read: loading.Loaded
+    corrections: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -34,16 +38,37 @@ class Split(Rows):
 
 def load(run: Run, settings: SpamSettings, unzipped: Unzipped) -> Loaded:
     read = reader.load(unzipped.path, run.data, settings, say_rows())
-    return Loaded(run.data / "loaded.parquet", read, warnings=read.warnings)
+    loaded = Loaded(run.data / "loaded.parquet", read, warnings=read.warnings)
+    if not unzipped.catalogue:
+        return loaded
+    folder = run.data / "corrections"
+    warnings = _load_corrections(unzipped.catalogue, folder, settings).warnings
+    return replace(loaded, corrections=folder / "loaded.parquet", warnings=read.warnings + warnings)
+
+
+def _load_corrections(path: Path, into: Path, settings: SpamSettings) -> loading.Loaded:
+    """Their columns may be named as the source's are, or in the usual way."""
+    settings = settings.model_copy(update={"table": None})
+    try:
+        return reader.load(path, into, settings)
+    except InvalidDataError:
+        usual = settings.model_copy(update={"text_column": None, "label_column": None})
+        return reader.load(path, into, usual)
 
 
 def validate_schema(run: Run, spark: SparkSession, loaded: Loaded) -> Rows:
     return Suite(run, "messages_schema", view=casting.masked).check(spark, loaded.table)
 
 
-def cast(run: Run, spark: SparkSession, settings: SpamSettings, checked: Rows) -> Rows:
-    rows = tables.read(spark, checked.table)
-    messages = casting.cast(rows, settings.spam_labels, settings.ham_labels)
+def cast(
+    run: Run, spark: SparkSession, settings: SpamSettings, loaded: Loaded, checked: Rows
+) -> Rows:
+    def typed(table: Path) -> DataFrame:
+        return casting.cast(tables.read(spark, table), settings.spam_labels, settings.ham_labels)
+
+    messages = typed(checked.table)
+    if loaded.corrections:
+        messages = corrections.apply(messages, typed(loaded.corrections))
     return Rows(tables.write(messages, run.data / "cast.parquet"))
 
 
