@@ -1,6 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+SUPPORTED := import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
+	"reelsift needs Python 3.11 to 3.14, and this is %d.%d. Name another, as in: " \
+	"make PYTHON=python3.13" % sys.version_info[:2])
+
+# A .venv is made again if its Python is gone or unsupported, or is not the one that was named.
+VERSION = $(shell $(1) -c '$(SUPPORTED); print(sys.version)' 2>/dev/null)
+HAS := $(call VERSION,$(BIN)/python)
+WANTS := $(if $(filter command,$(origin PYTHON)),$(call VERSION,$(PYTHON)),$(HAS))
+ifneq ($(or $(HAS),none),$(WANTS))
+.PHONY: $(BIN)/uv $(READY)
+AFRESH := --clear
+endif
 
 .PHONY: run up compose test test-all lint lock .env
 
@@ -41,8 +53,8 @@ lock: $(BIN)/uv
 		--no-annotate pyproject.toml --output-file requirements.lock
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("reelsift needs Python 3.11 or newer: make PYTHON=python3.11")'
-	@$(PYTHON) -m venv .venv
+	@$(PYTHON) -c '$(SUPPORTED)'
+	@$(PYTHON) -m venv $(AFRESH) .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check uv
 
 $(READY): requirements.lock pyproject.toml | $(BIN)/uv
