@@ -35,6 +35,7 @@ class Check:
     examples: list[dict[str, Any]] = field(default_factory=list)  # the first rows that break it
     remedy: str = ""
     set_aside: int = 0  # rows that broke it, and were quarantined so that it could pass
+    advisory: bool = False  # if it fails, the run goes on with a warning
 
 
 @dataclass(frozen=True, kw_only=True)

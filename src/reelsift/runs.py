@@ -170,7 +170,14 @@ class Run:
     @property
     def warnings(self) -> list[str]:
         of_tasks = [each for result in self.results.values() for each in result.get("warnings", [])]
-        return list(dict.fromkeys([*self.record.warnings, *of_tasks]))
+        of_checks = [
+            f"The check “{check['rule']}” warns: found {check['found']}. {check['remedy']}".strip()
+            for result in self.results.values()
+            for checks in result.get("checks", {}).values()
+            for check in checks
+            if check.get("advisory") and not check["passed"]
+        ]
+        return list(dict.fromkeys([*self.record.warnings, *of_tasks, *of_checks]))
 
     @property
     def seconds(self) -> dict[str, float]:

@@ -9,6 +9,7 @@ import pytest
 
 from reelsift import bundle, repeats
 from reelsift.releases.store import Store
+from reelsift.reports import page
 from reelsift.steps.movies import models, publishing
 from tests.driving import run_movies, simulated_ratings, write_ratings
 
@@ -79,6 +80,27 @@ def test_a_rule_of_the_users_own_names_its_lines(tmp_path):
     own_rules(tmp_path, {"type": "expect_column_values_to_match_regex", "kwargs": kwargs})
 
     assert "line 2 of" in checked(tmp_path, ["robot,f1,3,1", *GOOD]).summary()["message"]
+
+
+def test_a_rule_marked_as_a_warning_warns_and_keeps_its_rows(tmp_path):
+    kind = "expect_column_values_to_not_match_regex"
+    own_rules(
+        tmp_path,
+        {"type": kind, "kwargs": {"column": "user_id", "regex": "robot"}},
+        {
+            "type": kind,
+            "kwargs": {"column": "user_id", "regex": "tester"},
+            "description": "No tester rates",
+            "severity": "warning",
+        },
+    )
+    warning = "The check “No tester rates” warns: found 1 of 61 rows at fault."
+
+    for lines in (["tester,f1,3,1"], ["tester,f1,3,1", "robot,f1,3,1"]):
+        run = checked(tmp_path, [*lines, *GOOD], max_bad_share=0.1).run
+        assert run.summary()["data"]["rows"] == len(GOOD) + 1
+        assert warning in run.summary()["warnings"]
+    assert ">warning</span>" in page.render(run)
 
 
 def test_rules_that_are_worded_alike_each_set_their_rows_aside(tmp_path):

@@ -47,7 +47,7 @@ class Suite:
         outcomes, checks = self._apply(rows)
         ending = refusal(checks)
         whole = Validated(table, checks={self.name: checks}, ending=ending)
-        at_fault = [(each.check.rule, each.rows) for each in outcomes if each.rows is not None]
+        at_fault = [(each.check.rule, found) for each in outcomes if (found := _barred(each))]
         if not (ending and at_fault):
             return whole
 
@@ -69,7 +69,7 @@ class Suite:
         if rest.ending:
             return Validated(**vars(rest))
         forgiven = [
-            after if each.rows is None else replace(before, passed=True, set_aside=each.at_fault)
+            replace(before, passed=True, set_aside=each.at_fault) if _barred(each) else after
             for each, before, after in zip(outcomes, checks, rest.checks[self.name], strict=True)
         ]
         warning = f"Rows set aside: {bad:,}, listed in {run.rejected}."
@@ -93,7 +93,7 @@ class Suite:
 
 def refusal(checks: list[Check], status: str = "invalid") -> Ending | None:
     """The end of the run, in the words of the first check that failed, if one did."""
-    failed = [check for check in checks if not check.passed]
+    failed = [check for check in checks if not (check.passed or check.advisory)]
     if not failed:
         return None
     first, *others = failed
@@ -101,6 +101,11 @@ def refusal(checks: list[Check], status: str = "invalid") -> Ending | None:
     more = f"The report lists {len(others)} more that failed." if others else ""
     sentences = [f"The check “{first.rule}” failed: found {first.found}{example}."]
     return Ending(status, " ".join(filter(None, [*sentences, more, first.remedy])))
+
+
+def _barred(outcome: Outcome) -> DataFrame | None:
+    """The rows that a rule keeps from being learnt from. A rule that only warns keeps none."""
+    return None if outcome.check.advisory else outcome.rows
 
 
 def _way_out(bad: int, rows: int) -> str:

@@ -14,6 +14,7 @@ from great_expectations.data_context.types.base import (
 )
 from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+from great_expectations.expectations.metadata_types import FailureSeverity
 from great_expectations.validator.metric_configuration import MetricConfiguration
 from great_expectations.validator.validator import Validator
 from pyspark.sql import DataFrame
@@ -72,6 +73,8 @@ def _read(path: Path, parameters: Mapping[str, Any]) -> gx.ExpectationSuite:
             rule["type"] = uniqueness.STAND_INS.get(rule["type"], rule["type"])
             rule["meta"] = (rule.get("meta") or {}) | {"place": place}
             rule["description"] = wording.fill(rule.get("description") or "", parameters) or None
+            if "severity" in rule["kwargs"]:  # as it is written in Python
+                rule["severity"] = rule["kwargs"].pop("severity")
             for name, value in rule["kwargs"].items():
                 if isinstance(value, dict) and "$PARAMETER" in value:
                     rule["kwargs"][name] = parameters[value["$PARAMETER"]]
@@ -103,6 +106,7 @@ def _outcome(
         expected=wording.expected(expectation),
         found=wording.found(outcome),
         remedy=(expectation.meta or {}).get("remedy", ""),
+        advisory=expectation.severity != FailureSeverity.CRITICAL,
     )
     return Outcome(check, at_fault, _offenders(expectation, validator) if at_fault else None)
 

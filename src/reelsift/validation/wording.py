@@ -7,6 +7,8 @@ from typing import Any
 from great_expectations.core import ExpectationValidationResult
 from great_expectations.expectations.expectation import Expectation
 
+TARGETS = ("value", "value_set", "column_set", "type_", "type_list", "regex", "threshold")
+
 
 def fill(description: str, parameters: Mapping[str, Any]) -> str:
     """Put parameters in place of their {names}, leaving other braces alone."""
@@ -30,18 +32,26 @@ def expected(expectation: Expectation) -> str:
         return f"{'more than' if terms.get('strict_min') else 'at least'} {_plain(low)}"
     if high is not None:
         return f"{'less than' if terms.get('strict_max') else 'at most'} {_plain(high)}"
-    for name in ("value", "value_set", "column_set", "type_", "regex"):
+    for name in TARGETS:
         if terms.get(name) is not None:
             return _plain(terms[name])
+    if not hasattr(expectation, "map_metric"):  # it judges the table, not its rows
+        return "that it holds"
     return f"{terms['mostly']:.1%} of rows" if terms.get("mostly", 1) < 1 else "every row"
 
 
 def found(outcome: ExpectationValidationResult) -> str:
     result = outcome.result
-    if "unexpected_count" in result:
+    if "element_count" in result and "unexpected_count" in result:
         at_fault, rows = result["unexpected_count"] or 0, result["element_count"]
         return f"{at_fault:,} of {rows:,} rows at fault"
-    return _plain(result.get("observed_value", "as expected" if outcome.success else "otherwise"))
+    if (observed := result.get("observed_value")) is not None:
+        return _plain(observed)
+    kinds = [kind for kind in ("unexpected", "missing") if f"{kind}_count" in result]
+    counts = [f"{result[f'{kind}_count']:,} {kind}" for kind in kinds]  # of distinct values
+    if counts:
+        return f"distinct values: {', '.join(counts)}"
+    return "as expected" if outcome.success else "otherwise"
 
 
 def crash(outcome: ExpectationValidationResult) -> str | None:
@@ -56,6 +66,8 @@ def crash(outcome: ExpectationValidationResult) -> str | None:
 def _plain(value: Any) -> str:
     if isinstance(value, list | tuple | set):
         return ", ".join(map(_plain, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{name} {_plain(each)}" for name, each in value.items())
     if isinstance(value, float):
         return f"{value:,.10g}"
     return f"{value:,}" if type(value) is int else str(value)
