@@ -5,7 +5,9 @@ import shutil
 import pytest
 
 from reelsift import api
+from reelsift.releases.store import Store
 from reelsift.steps import opening
+from reelsift.workspace import Workspace
 from tests.driving import run_movies, simulated_ratings, write_ratings
 
 LINES = simulated_ratings()
@@ -130,3 +132,39 @@ def test_a_cleared_run_that_published_makes_no_second_release(first_night):
 
     assert first_night.results == {}
     assert after | {"seconds": None} == before | {"seconds": None}
+
+
+def test_a_refused_feed_is_refused_again_at_once_until_something_changes(workspace, tmp_path):
+    source = write_ratings(tmp_path / "tuesday.csv", LINES[:450])
+    first = run_movies(workspace, source).summary()
+    store = Store(Workspace(workspace).releases("movies"))
+    stored = store.ids()
+
+    again = [run_movies(workspace, source) for _ in range(2)]
+
+    assert [list(run.results) for run in again] == [["download"], ["download"]]
+    second, third = (run.summary() for run in again)
+    assert (first["status"], third["status"]) == ("refused", "refused")
+    assert second["message"] == third["message"]
+    assert third["message"].endswith(first["message"])
+    assert (third["release"], store.ids()) == (first["release"], stored)
+    for change in ({"force": True}, {"top_n": 5}, {"publish": False}):
+        assert "unzip" in run_movies(workspace, source, until="unzip", **change).results
+
+    store.promote(first["release"])
+    assert run_movies(workspace, source).summary()["status"] == "unchanged"
+
+    store.rollback()
+    assert "unzip" in run_movies(workspace, source, until="unzip").results
+
+
+def test_a_held_release_is_not_made_twice_and_its_feed_can_still_go_stale(workspace, tmp_path):
+    source = write_ratings(tmp_path / "tuesday.csv", [*LINES, "u1,f99,4,1600000100"])
+    held = run_movies(workspace, source, publish=False).summary()
+
+    again = run_movies(workspace, source, publish=False)
+
+    assert list(again.results) == ["download"]
+    assert (again.summary()["status"], again.summary()["release"]) == ("held", held["release"])
+    stale = run_movies(workspace, source, publish=False, max_data_age=30).summary()
+    assert "max_data_age" in stale["message"]

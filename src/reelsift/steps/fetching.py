@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from reelsift.settings import deployment
 from reelsift.settings.pipelines import ADDRESSES, Settings
 from reelsift.sources.fetch import archive, editions
 from reelsift.sources.fetch import download as downloading
-from reelsift.steps import freshness
+from reelsift.steps import freshness, repeating
 from reelsift.steps.lifecycle import progress
 
 # These say where the data is and what to do with the result. They shape no model.
@@ -43,6 +43,7 @@ class Downloaded(Result):
     chosen: list[str]  # the settings that a person gave, which no source overrules
     fingerprint: str  # of all that shapes the model
     catalogue: Path | None  # the second source, if any: a movie catalogue, or spam corrections
+    case: str = field(default="", kw_only=True)  # all that the verdict depends on
 
     def settings_with(self, implied: Mapping[str, Any]) -> dict[str, Any]:
         """Take what the source implies, such as its rating range, where nobody chose otherwise."""
@@ -57,6 +58,14 @@ class Unchanged(Downloaded):
     data: dict[str, Any]
     description: dict[str, Any]
     metrics: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Repeated(Downloaded):
+    """An earlier run was refused or held on the same."""
+
+    precedent: repeating.Precedent
+    release: str | None
 
 
 @dataclass(frozen=True)
@@ -79,7 +88,9 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
         catalogue_table=getattr(settings, "catalogue_table", None),
         progress=_every_tenth(),
     )
-    live = Store(run.workspace.releases(run.pipeline.name)).sound_live()
+    store = Store(run.workspace.releases(run.pipeline.name))
+    live = store.sound_live()
+    live_id = live.id if live else None
     if live and live.manifest["source"]["sha256"] != fetched.sha256:
         live = None  # only a release of the same bytes says anything of this source
     first_seen = live.manifest["source"]["first_seen"] if live else now()
@@ -93,14 +104,18 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
         _fingerprint(run, fetched, shown),
         fetched.catalogue.path if fetched.catalogue else None,
     )
-    if not live:
-        return downloaded
-    if stale := freshness.of_source(live, settings):
+    case = repeating.case(store, downloaded.fingerprint, live_id, settings)
+    downloaded = replace(downloaded, case=case)
+    if live and (stale := freshness.of_source(live, settings)):
         return replace(downloaded, ending=stale)
     if settings.force or run.record.stop_after:
         return downloaded
-    is_unchanged = live.manifest["fingerprint"] == downloaded.fingerprint
-    return _unchanged(downloaded, live) if is_unchanged else downloaded
+    if live and live.manifest["fingerprint"] == downloaded.fingerprint:
+        return _unchanged(downloaded, live)
+    if first := repeating.precedent(run, store, case, live_id):
+        ended = replace(downloaded, ending=repeating.ending(first, settings))
+        return Repeated(**vars(ended), precedent=first, release=first.release)
+    return downloaded
 
 
 def unzip(run: Run, downloaded: Downloaded) -> Unzipped:
