@@ -112,7 +112,11 @@ services:
     <<: *service
     command: spark-class org.apache.spark.deploy.master.Master --host spark-master --port 7077 --webui-port 8081
     environment:
-      SPARK_MASTER_OPTS: -Dspark.master.rest.enabled=false -Dspark.ui.killEnabled=false
+      # Without its record on disk, a restarted master would forget the driver and leave it waiting.
+      SPARK_MASTER_OPTS: >-
+        -Dspark.master.rest.enabled=false -Dspark.ui.killEnabled=false
+        -Dspark.deploy.recoveryMode=FILESYSTEM -Dspark.deploy.recoveryTimeout=30s
+        -Dspark.deploy.recoveryDirectory=/workspace/scratch/master
     ports: ["127.0.0.1:${SPARK_UI_PORT:-8081}:8081"]
     depends_on:
       prepare: { condition: service_completed_successfully }

@@ -5,8 +5,9 @@ from typing import Any
 
 from airflow.sdk import Asset, CronTriggerTimetable, Param
 
+from reelsift.errors import UsageError
 from reelsift.pipelines import Pipeline
-from reelsift.settings.deployment import Deployment
+from reelsift.settings.deployment import Deployment, PipelineTable
 from reelsift.settings.pipelines import ADDRESSES, MODELS, Settings
 from reelsift.sources.fetch import editions
 from reelsift.workspace import Workspace
@@ -29,12 +30,21 @@ UP_FRONT = ("source", "table", "publish", "force")
 
 
 def options(pipeline: Pipeline) -> dict[str, Any]:
-    """The arguments of a pipeline's DAG, with what reelsift.toml says of it."""
-    table = Deployment.of(Workspace.at()).table(pipeline)
+    """The arguments of a pipeline's DAG, with what reelsift.toml says of it.
+
+    A mistake there must not fail the import: the DAG would vanish, and its running run stall.
+    """
+    deployment, mistake = Deployment.of(Workspace.at()), None
+    table, filed = PipelineTable(), MODELS[pipeline.name].parse({})
+    try:
+        table = deployment.table(pipeline)
+        filed = deployment.defaults(pipeline)
+    except UsageError as error:
+        mistake = str(error)
     timetable = table.schedule and CronTriggerTimetable(table.schedule, timezone=table.timezone.key)
-    filed = MODELS[pipeline.name].parse(table.model_extra or {})
     return DEFAULTS | {
         "dag_id": pipeline.dag_id,
+        "description": mistake,
         "schedule": timetable,
         "params": _form(pipeline, filed),
     }

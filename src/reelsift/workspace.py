@@ -51,8 +51,13 @@ class Workspace:
     def checkpoints(self) -> Path:
         return self.root / "runs" / "checkpoints"
 
-    def airflow_home(self, owner: str) -> Path:
-        return self.root / "airflow" / owner
+    @property
+    def scratch(self) -> Path:
+        return self.root / "scratch"
+
+    @property
+    def airflow(self) -> Path:
+        return self.root / "airflow"
 
     def runs(self, pipeline: str) -> Path:
         return self.root / "runs" / pipeline

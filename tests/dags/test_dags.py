@@ -20,6 +20,7 @@ dags = {
         "timetable": type(dag.timetable).__name__,
         "alone": not dag.catchup and dag.max_active_runs == 1,
         "notes": dag.doc_md,
+        "description": dag.description,
         "before": {t.task_id: list(t.get_flat_relative_ids(upstream=True)) for t in dag.tasks},
         "cleared_with": {
             task.task_id: list(
@@ -43,10 +44,12 @@ with open(sys.argv[1], "w") as out:
 
 @pytest.fixture(scope="module")
 def parsed(tmp_path_factory):
-    """Every DAG, parsed with no Java in sight."""
+    """Every DAG, parsed with no Java in sight, and with a mistake in one pipeline's table."""
     workspace = Workspace(tmp_path_factory.mktemp("dags"))
-    workspace.config.write_text("[spam]\nschedule = '0 3 * * *'\ntest_share = 0.3\n")
-    variables = {**os.environ, **home.environment(workspace, "test"), "PATH": ""}
+    workspace.config.write_text(
+        "[movies]\nschedule = 'nightly'\n[spam]\nschedule = '0 3 * * *'\ntest_share = 0.3\n"
+    )
+    variables = {**os.environ, **home.environment(workspace, workspace.airflow), "PATH": ""}
     result = workspace.root / "dags.json"
     subprocess.run([sys.executable, "-c", DESCRIBE, result], env=variables, check=True)
     return json.loads(result.read_text())
@@ -98,6 +101,11 @@ def test_the_file_sets_the_schedule_and_the_forms_defaults(parsed):
     assert parsed["movie_recommendations"]["timetable"] == "NullTimetable"
     assert parsed["spam_filter"]["timetable"] == "CronTriggerTimetable"
     assert parsed["spam_filter"]["form"]["test_share"]["value"] == 0.3
+
+
+def test_a_mistake_in_the_file_is_shown_on_its_own_dag(parsed):
+    assert "Mend movies.schedule" in parsed["movie_recommendations"]["description"]
+    assert parsed["spam_filter"]["description"] is None
 
 
 def test_the_form_offers_the_editions_and_leaves_their_range_to_them(parsed):

@@ -42,7 +42,7 @@ def launch(tmp_path):
 
     def start(name, command, **variables):
         with (tmp_path / f"{name}.log").open("w") as log:
-            env = environment(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_DIRS=str(tmp_path))
+            env = environment(SPARK_LOCAL_IP="127.0.0.1")
             started.append(
                 subprocess.Popen(command, env=env | variables, cwd=tmp_path, stdout=log, stderr=log)
             )

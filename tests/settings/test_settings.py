@@ -59,6 +59,10 @@ def test_a_wrong_setting_is_named(workspace, own, message):
         ("[moveis]", "moveis"),
         ("[spam]\ntop_n = 3", "no setting 'top_n'"),
         ("[movies]\nschedule = 'nightly'", "cron"),
+        ("[movies]\nschedule = '0 0 3 * * *'", "five fields"),
+        ("[movies]\nschedule = '0 3 30 2 *'", "never comes"),
+        ("[export]\ntabel = 'picks'", "export.tabel"),
+        ("spam = 3", "Mend spam"),
         ("[movies]\ntimezone = 'Mars/Olympus'", "timezone"),
         ("[movies", "line 1|end of document"),
     ],
@@ -66,10 +70,26 @@ def test_a_wrong_setting_is_named(workspace, own, message):
 def test_a_wrong_file_is_named(workspace, toml, message):
     workspace.config.write_text(toml)
 
-    with pytest.raises(UsageError, match=message) as error:
-        deployment.Deployment.of(workspace)
+    [problem] = deployment.Deployment.of(workspace).problems()
 
-    assert "reelsift.toml" in str(error.value)
+    assert re.search(message, problem)
+    assert "reelsift.toml" in problem
+
+
+@pytest.mark.parametrize("schedule", ["@daily", "0 3 29 2 *", "*/5 1-3 * * MON"])
+def test_rare_and_named_schedules_are_taken(workspace, schedule):
+    workspace.config.write_text(f"[spam]\nschedule = '{schedule}'")
+
+    assert deployment.Deployment.of(workspace).table(SPAM).schedule == schedule
+
+
+@pytest.mark.parametrize("toml", ["[spam]\nschedule = 'nightly'", "[spam]\nsede = 1", "[spma]"])
+def test_a_mistake_stops_its_own_pipeline_alone(workspace, toml):
+    workspace.config.write_text(f"[movies]\ntop_n = 5\n{toml}")
+
+    assert deployment.resolve(workspace, MOVIES, {}).top_n == 5
+    with pytest.raises(UsageError, match=r"Mend .*reelsift\.toml"):
+        deployment.resolve(workspace, SPAM, {})
 
 
 def test_the_template_works_with_every_line_uncommented(workspace):
@@ -77,7 +97,8 @@ def test_the_template_works_with_every_line_uncommented(workspace):
     workspace.config.write_text(uncommented)
 
     assert tomllib.loads(uncommented)["movies"]["top_n"] == 10
-    assert deployment.Deployment.of(workspace).spam.schedule == "0 3 * * *"
+    assert deployment.Deployment.of(workspace).problems() == []
+    assert deployment.Deployment.of(workspace).table(SPAM).schedule == "0 3 * * *"
 
 
 @pytest.mark.parametrize("model", [Settings, *MODELS.values()])

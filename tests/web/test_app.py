@@ -30,6 +30,15 @@ def run(tmp_path):
     return run
 
 
+def test_the_overview_says_what_is_wrong_in_the_file(tmp_path):
+    Workspace(tmp_path).config.write_text("[spam]\nschedule = 'nightly'\n['<b>']")
+
+    page = client(tmp_path).get("/").text
+
+    assert "Mend spam.schedule" in page
+    assert "Mend &lt;b&gt;" in page
+
+
 def test_a_guard_stands_before_every_route(tmp_path):
     def refuse():
         raise HTTPException(401)

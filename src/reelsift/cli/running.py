@@ -57,7 +57,16 @@ def up(
     """Serve the Airflow UI and its scheduler on this machine, until Ctrl-C."""
     from reelsift.orchestration.serve import serve
 
-    serve(Workspace.at(workspace).create(), port)
+    place = Workspace.at(workspace).create()
+    _warn_of_mistakes(place)
+    serve(place, port)
+
+
+def _warn_of_mistakes(workspace: Workspace) -> None:
+    from reelsift.settings.deployment import Deployment
+
+    for problem in Deployment.of(workspace).problems():
+        remark(problem)
 
 
 def _own_settings(source: str | None, assignments: list[str] | None) -> dict[str, str]:
@@ -94,6 +103,7 @@ def _drive(
         name: deployment.resolve(workspace, PIPELINES[name], own).model_dump(include=given)
         for name in names
     }
+    _warn_of_mistakes(workspace)
     summaries = []
     with in_process.airflow(workspace):
         progress.addHandler(logging.StreamHandler(sys.stderr))

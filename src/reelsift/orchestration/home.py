@@ -17,9 +17,8 @@ from reelsift.workspace import VARIABLE, Workspace
 BUNDLE = "reelsift"
 
 
-def environment(workspace: Workspace, owner: str) -> dict[str, str]:
+def environment(workspace: Workspace, home: Path) -> dict[str, str]:
     """Variables win over airflow.cfg, whose paths go stale when a workspace is moved."""
-    home = workspace.airflow_home(owner)
     dags = {
         "name": BUNDLE,
         "classpath": "airflow.dag_processing.bundles.local.LocalDagBundle",

@@ -15,7 +15,7 @@ from typing import Any, TextIO
 
 import psutil
 
-from reelsift import bundle
+from reelsift import bundle, leases
 from reelsift.orchestration import home
 from reelsift.pipelines import Pipeline
 from reelsift.runs import Run
@@ -29,18 +29,17 @@ def airflow(workspace: Workspace) -> Iterator[None]:
 
     A scheduler would steal our tasks from a shared database, and a killed run would block the next.
     """
-    _remove_orphaned_homes(workspace)
-    variables = home.environment(workspace, f"run-{os.getpid()}")
+    folder = leases.take(workspace.airflow, "run-")
+    variables = home.environment(workspace, folder)
     for name in [name for name in os.environ if name.startswith("AIRFLOW")]:
         del os.environ[name]  # they are meant for some other Airflow
     os.environ.update(variables)
-    folder = Path(variables["AIRFLOW_HOME"])
-    folder.mkdir(parents=True, exist_ok=True)
     sys.stdout, sys.stderr = _own_copy(sys.stdout), _own_copy(sys.stderr)  # for the command alone
     gc.set_threshold(100_000)  # Airflow's start-up makes millions of objects, and keeps them
     try:
         yield
     finally:
+        _stop_spark()
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -70,16 +69,21 @@ def run_dag(
 def _abandon(run: Run, terminal: TextIO, ending: int, _: object) -> None:
     """Stop here and now. Airflow would take a KeyboardInterrupt for a failed task, and retry it."""
     try:
-        spark = psutil.Process().children(recursive=True)
-        for process in spark:
-            with suppress(psutil.NoSuchProcess):
-                process.terminate()
-        psutil.wait_procs(spark, timeout=5)
+        _stop_spark()
         closing.finish(run)
         shutil.rmtree(os.environ["AIRFLOW_HOME"], ignore_errors=True)
         print(f"\n{run.summary()['message']}", file=terminal)
     finally:
         os._exit(128 + ending)
+
+
+def _stop_spark() -> None:
+    """Java deletes its scratch files as it ends, and must not still be at it when we have gone."""
+    children = psutil.Process().children()
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    psutil.wait_procs(children, timeout=5)
 
 
 def _load(pipeline: Pipeline) -> Any:
@@ -122,10 +126,3 @@ def _output_to(log: Path) -> Iterator[None]:
 
 def _own_copy(stream: TextIO) -> TextIO:
     return os.fdopen(os.dup(stream.fileno()), "w", 1, stream.encoding, "replace")
-
-
-def _remove_orphaned_homes(workspace: Workspace) -> None:
-    for folder in workspace.airflow_home("").glob("run-*"):
-        pid = int(folder.name.removeprefix("run-"))
-        if pid == os.getpid() or not psutil.pid_exists(pid):
-            shutil.rmtree(folder, ignore_errors=True)

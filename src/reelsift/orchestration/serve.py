@@ -31,8 +31,8 @@ TUNING = {
 
 
 def serve(workspace: Workspace, port: int) -> None:
-    variables = home.environment(workspace, "up")
-    folder = Path(variables["AIRFLOW_HOME"])
+    folder = workspace.airflow / "up"
+    variables = home.environment(workspace, folder)
     with suppress(KeyboardInterrupt), _alone_in(folder):
         for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(ending, signal.default_int_handler)

@@ -1,17 +1,25 @@
-"""The workspace's reelsift.toml: schedules, default settings, the Spark master and the database."""
+"""The workspace's reelsift.toml: schedules, default settings, Spark, the database and alerts.
+
+Each table is checked when it is asked for, so a mistake in one stops only what needs that one.
+"""
 
 import os
 import tomllib
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from reelsift.errors import UsageError
-from reelsift.pipelines import Pipeline
+from reelsift.pipelines import PIPELINES, Pipeline
 from reelsift.settings.pipelines import ADDRESSES, MODELS, Settings
 from reelsift.workspace import Workspace
+
+Table = TypeVar("Table", bound=BaseModel)
 
 
 class _Table(BaseModel):
@@ -29,10 +37,15 @@ class PipelineTable(BaseModel):
     @field_validator("schedule")
     @classmethod
     def _is_cron(cls, schedule: str) -> str:
-        from croniter import croniter
+        from croniter import CroniterBadDateError, croniter
 
-        if not croniter.is_valid(schedule):
-            raise ValueError("write a cron expression, such as '0 3 * * *'")
+        # A sixth field means seconds, which some programs put first and Airflow puts last.
+        if not croniter.is_valid(schedule) or len(schedule.split()) > 5:
+            raise ValueError("write a cron expression of five fields, such as '0 3 * * *'")
+        try:
+            croniter(schedule).get_next()
+        except CroniterBadDateError:
+            raise ValueError("that date never comes") from None
         return schedule
 
 
@@ -45,35 +58,83 @@ class ExportTable(_Table):
     table: str = "recommendations"
 
 
-class Deployment(_Table):
-    movies: PipelineTable = PipelineTable()
-    spam: PipelineTable = PipelineTable()
-    spark: SparkTable = SparkTable()
-    export: ExportTable = ExportTable()
+SHARED_TABLES = ("spark", "export")
+
+
+@dataclass(frozen=True)
+class Deployment:
+    path: Path
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
-        path = workspace.config
-        try:
-            tables = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-            deployment = cls.model_validate(tables)
-            for name, model in MODELS.items():
-                model.parse(getattr(deployment, name).model_extra)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place, reason = ".".join(map(str, first["loc"])), first["msg"]
-            reason = "there is no such name" if first["type"] == "extra_forbidden" else reason
-            raise UsageError(f"Mend {place} in {path}: {reason}.") from None
-        except (ValueError, UsageError) as error:
-            raise UsageError(f"Mend {path}: {error}") from None
-        return deployment
-
-    def table(self, pipeline: Pipeline) -> PipelineTable:
-        return getattr(self, pipeline.name)
+        return cls(workspace.config)
 
     @property
-    def export_url(self) -> str | None:
-        return os.environ.get("REELSIFT_EXPORT_URL") or self.export.url
+    def spark(self) -> SparkTable:
+        return self._table("spark", SparkTable)
+
+    @property
+    def export(self) -> ExportTable:
+        table = self._table("export", ExportTable)
+        return table.model_copy(update={"url": os.environ.get("REELSIFT_EXPORT_URL") or table.url})
+
+    def table(self, pipeline: Pipeline) -> PipelineTable:
+        if pipeline.name not in self._tables():
+            self._check_names()  # its table may be there, misspelt
+        return self._table(pipeline.name, PipelineTable)
+
+    def defaults(self, pipeline: Pipeline) -> Settings:
+        filed = self.table(pipeline).model_extra or {}
+        with self._blaming(pipeline.name):
+            return MODELS[pipeline.name].parse(filed)
+
+    def problems(self) -> list[str]:
+        """Everything that is wrong in the file, a sentence each."""
+        found: list[str] = []
+
+        @contextmanager
+        def noting() -> Iterator[None]:
+            try:
+                yield
+            except UsageError as error:
+                found.append(str(error))
+
+        with noting():
+            self._check_names()
+        for pipeline in PIPELINES.values():
+            with noting():
+                self.defaults(pipeline)
+        for name in SHARED_TABLES:
+            with noting():
+                getattr(self, name)
+        return list(dict.fromkeys(found))
+
+    def _tables(self) -> dict[str, Any]:
+        with self._blaming(), suppress(FileNotFoundError):
+            return tomllib.loads(self.path.read_text("utf-8-sig"))
+        return {}
+
+    def _table(self, name: str, model: type[Table]) -> Table:
+        table = self._tables().get(name, {})
+        with self._blaming(name):
+            return model.model_validate(table)
+
+    def _check_names(self) -> None:
+        if unknown := sorted(self._tables().keys() - {*PIPELINES, *SHARED_TABLES}):
+            raise UsageError(f"Mend {unknown[0]} in {self.path}: there is no such table.")
+
+    @contextmanager
+    def _blaming(self, *table: str) -> Iterator[None]:
+        try:
+            yield
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, [*table, *first["loc"]]))
+            reason = first["msg"].removeprefix("Value error, ")
+            reason = "there is no such name" if first["type"] == "extra_forbidden" else reason
+            raise UsageError(f"Mend {place} in {self.path}: {reason}.") from None
+        except (OSError, ValueError, UsageError) as error:
+            raise UsageError(f"Mend {' in '.join([*table, str(self.path)])}: {error}") from None
 
 
 def _from(workspace: Workspace, address: str) -> str:
@@ -86,7 +147,9 @@ def _from(workspace: Workspace, address: str) -> str:
 def resolve(workspace: Workspace, pipeline: Pipeline, own: Mapping[str, Any]) -> Settings:
     """A run's settings: its own values over the file's. A blank value counts as not given."""
     model = MODELS[pipeline.name]
-    filed = dict(Deployment.of(workspace).table(pipeline).model_extra or {})
+    deployment = Deployment.of(workspace)
+    deployment.defaults(pipeline)  # blames the file for a mistake that is the file's
+    filed = dict(deployment.table(pipeline).model_extra or {})
     filed |= {name: _from(workspace, str(filed[name])) for name in ADDRESSES if filed.get(name)}
     typed = {
         name: value.strip() if isinstance(value, str) else value for name, value in own.items()

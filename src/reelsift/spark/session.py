@@ -3,12 +3,15 @@
 import os
 import shlex
 import sys
+import threading
 from contextlib import suppress
+from functools import cache
 
 import joblib
 from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
+from reelsift import leases
 from reelsift.errors import UsageError
 from reelsift.spark import MASTER_VARIABLE, THIS_MACHINE, java, shared_session
 from reelsift.spark.sizing import Size
@@ -30,16 +33,22 @@ SQL: dict = {
     "spark.sql.execution.arrow.maxBytesPerBatch": "16m",
 }
 
+_starting = threading.Lock()  # `run` starts Spark in a thread, which a task must wait for
+
 
 def session() -> SparkSession:
     """The session of this process, started on first use."""
-    with suppress(PySparkRuntimeError):
-        return SparkSession.active()
-    master = os.environ.get(MASTER_VARIABLE) or THIS_MACHINE
-    if master.startswith("sc://"):
-        return _connected(master)
+    with _starting:
+        with suppress(PySparkRuntimeError):
+            return SparkSession.active()
+        master = os.environ.get(MASTER_VARIABLE) or THIS_MACHINE
+        return _connected(master) if master.startswith("sc://") else driver(master, {})
+
+
+def driver(master: str, options: dict) -> SparkSession:
+    """Start a driver on this machine."""
     os.environ.update(environment(master))
-    return SparkSession.builder.config(map=configuration(master)).getOrCreate()
+    return SparkSession.builder.config(map=options | configuration(master)).getOrCreate()
 
 
 def cores(spark: SparkSession) -> int:
@@ -63,7 +72,9 @@ def configuration(master: str) -> dict:
         "spark.driver.extraJavaOptions": JAVA_OPTIONS,
         # Without one, MLlib's ALS overflows the stack beyond some 15 iterations.
         "spark.checkpoint.dir": str(Workspace.at().checkpoints),
+        **_scratch(),
         "spark.log.level": "ERROR",
+        "spark.executor.syncLogLevel.enabled": "true",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         PARTITIONS: str(size.tasks if is_ours_to_size else joblib.cpu_count()),
@@ -72,11 +83,19 @@ def configuration(master: str) -> dict:
     }
 
 
+@cache
+def _scratch() -> dict[str, str]:
+    """The system clears its temporary folder, and Spark never makes its own folders there again."""
+    parent = Workspace.at().scratch
+    if "," in str(parent):  # Spark would take it for several folders
+        return {}
+    return {"spark.local.dir": str(leases.take(parent, "spark-"))}
+
+
 def _connected(address: str) -> SparkSession:
     """The server is already running, so only the settings of its SQL session are ours to choose."""
     chosen = {name: value for name, value in _chosen().items() if ".sql." in name}
-    spark = SparkSession.builder.remote(address).config(map=SQL | chosen).getOrCreate()
-    shared_session.keep_models_at_exit(spark)
+    spark = shared_session.join(address, SQL | chosen)
     if PARTITIONS not in chosen and spark.conf.get(PARTITIONS) == "200":  # Spark's own default
         spark.conf.set(PARTITIONS, joblib.cpu_count())
     return spark

@@ -10,7 +10,7 @@ def export() -> bool:
     """False if no database is configured."""
     workspace = Workspace.at()
     deployment = Deployment.of(workspace)
-    if url := deployment.export_url:
+    if url := deployment.export.url:
         rows = api.Movies(workspace).export(url, table=deployment.export.table)
         progress.info("Exported %d picks to the table %s.", rows, deployment.export.table)
     return bool(url)

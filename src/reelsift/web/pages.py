@@ -10,6 +10,7 @@ from reelsift.pipelines import PIPELINES, Pipeline
 from reelsift.releases.store import Store
 from reelsift.reports.formats import BASELINES
 from reelsift.runs import Run
+from reelsift.settings.deployment import Deployment
 from reelsift.web import queries
 from reelsift.web.context import Served, html
 from reelsift.workspace import Workspace
@@ -31,7 +32,8 @@ def overview(workspace: Served) -> Response:
         _releases(workspace, pipeline) | {"runs": Run.recent(workspace, pipeline)[:RUNS_SHOWN]}
         for pipeline in PIPELINES.values()
     ]
-    return html("overview.html", boards=boards, BASELINES=BASELINES)
+    problems = Deployment.of(workspace).problems()
+    return html("overview.html", boards=boards, problems=problems, BASELINES=BASELINES)
 
 
 @router.get("/try")
