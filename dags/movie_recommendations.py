@@ -1,9 +1,9 @@
-"""Turn a ratings file into a published top 10 for every user.
+"""Turn ratings or watch events into a published top 10 for every user.
 
 Set **source** to `sample`, a MovieLens edition such as `ml-100k`, a URL, a zip, a folder or a file.
 
-- Ratings that fail a check stop the run before training. The **Report** tab names the line.
-- A model that ranks worse than a most-popular list stops at `gate`.
+- Rows that fail a check stop the run before training. The **Report** tab names the line.
+- If personal lists do not beat the best chart at `gate`, the chart is published, with a warning.
 - A feed that shrank or changed sharply stops at `publish`; `reelsift promote` accepts it.
 - If nothing has changed since the live release, the run ends green with its tasks skipped.
 - **Clear** on the run, or on any task, reads the source again, unless the run has published.
@@ -21,16 +21,17 @@ from tasks import declarations, movies, shared
 def movie_recommendations() -> None:
     downloaded = shared.download()
     loaded = movies.load(downloaded, shared.unzip(downloaded))
-    validated = movies.validate_values(movies.cast(movies.validate_schema(loaded)))
+    validated = movies.validate_values(loaded, movies.cast(movies.validate_schema(loaded)))
     split = movies.split(loaded, validated)
 
-    stars, taste = movies.train_stars(loaded, split), movies.train_taste(split)
-    ranker = movies.train_ranker(split, stars, taste)
-    evaluated = movies.evaluate(split, ranker)
+    stars = movies.train_stars(loaded, split)
+    ranked = movies.train_ranker(split, movies.train_taste(split))
+    verdict = movies.gate(movies.evaluate(split, stars, ranked))
 
-    refitted = movies.refit(split, ranker, shared.gate(evaluated))
-    lists = movies.validate_recommendations(validated, movies.recommend(loaded, split, refitted))
-    shared.report_after(movies.publish(downloaded, validated, split, evaluated, lists))
+    refitted = movies.refit(split, stars, ranked, verdict)
+    drafted = movies.recommend(split, ranked, verdict, refitted)
+    lists = movies.validate_recommendations(validated, drafted)
+    shared.report_after(movies.publish(downloaded, validated, split, verdict, lists))
 
 
 movie_recommendations()

@@ -25,7 +25,7 @@ DEFAULTS: dict[str, Any] = {
 
 # The form sends every field, so these start blank, lest they overrule an edition's own.
 BLANK_UNLESS_FILED = {"min_rating", "max_rating"}
-WITH_UNITS = {"max_data_age"}
+WITH_UNITS = {"max_data_age", "window"}
 UP_FRONT = ("source", "table", "publish", "force")
 
 

@@ -5,21 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tasks.declarations import LIVE_MOVIES
-from tasks.wrapper import Ref, perform, step
+from tasks.wrapper import QUICK, Ref, perform, step
 
 if TYPE_CHECKING:
     from reelsift.steps.checks import Validated
     from reelsift.steps.fetching import Downloaded, Unzipped
-    from reelsift.steps.gating import Evaluated, Gated
     from reelsift.steps.movies.data import Loaded, Split
-    from reelsift.steps.movies.models import Drafted, Ranker, Trained
+    from reelsift.steps.movies.results import Drafted, Ranked, Scored, Trained, Verdict
     from reelsift.steps.publishing import Published
     from reelsift.steps.tables import Rows
 
 
 @step()
 def load(downloaded: Ref[Downloaded], unzipped: Ref[Unzipped]) -> Ref[Loaded]:
-    """Read ratings, titles and users as text, with their line numbers."""
+    """Read ratings or events, titles and users as text, with their line numbers."""
     from reelsift.steps.movies import data
 
     return perform(data.load, downloaded, unzipped)
@@ -42,16 +41,16 @@ def cast(checked: Ref[Rows]) -> Ref[Rows]:
 
 
 @step()
-def validate_values(typed: Ref[Rows]) -> Ref[Validated]:
+def validate_values(loaded: Ref[Loaded], typed: Ref[Rows]) -> Ref[Validated]:
     """Check ids, ratings and times, and describe the data."""
     from reelsift.steps.movies import data
 
-    return perform(data.validate_values, typed)
+    return perform(data.validate_values, loaded, typed)
 
 
 @step()
 def split(loaded: Ref[Loaded], validated: Ref[Validated]) -> Ref[Split]:
-    """Hold out ratings for validation and for test."""
+    """Cut the rows into folds: some to teach the ranker, and the latest for the test."""
     from reelsift.steps.movies import data
 
     return perform(data.split, loaded, validated)
@@ -59,7 +58,7 @@ def split(loaded: Ref[Loaded], validated: Ref[Validated]) -> Ref[Split]:
 
 @step()
 def train_stars(loaded: Ref[Loaded], split: Ref[Split]) -> Ref[Trained]:
-    """Fit explicit ALS, which predicts how many stars."""
+    """Fit explicit ALS, which predicts how many stars. Events need none."""
     from reelsift.steps.movies import models
 
     return perform(models.train_stars, loaded, split)
@@ -67,42 +66,54 @@ def train_stars(loaded: Ref[Loaded], split: Ref[Split]) -> Ref[Trained]:
 
 @step()
 def train_taste(split: Ref[Split]) -> Ref[Trained]:
-    """Fit implicit ALS and the other signals, which rank."""
+    """Fit the candidates' sources: neighbours, transitions, implicit ALS, attributes and charts."""
     from reelsift.steps.movies import models
 
     return perform(models.train_taste, split)
 
 
 @step()
-def train_ranker(split: Ref[Split], stars: Ref[Trained], taste: Ref[Trained]) -> Ref[Ranker]:
-    """Learn how to combine the models, on the validation rows."""
+def train_ranker(split: Ref[Split], taste: Ref[Trained]) -> Ref[Ranked]:
+    """Learn to order the candidates by what users did next, and choose the chart to beat."""
     from reelsift.steps.movies import models
 
-    return perform(models.train_ranker, split, stars, taste)
+    return perform(models.train_ranker, split, taste)
 
 
 @step()
-def evaluate(split: Ref[Split], ranker: Ref[Ranker]) -> Ref[Evaluated]:
+def evaluate(split: Ref[Split], stars: Ref[Trained], ranked: Ref[Ranked]) -> Ref[Scored]:
     """Score the test rows once, beside the baselines."""
-    from reelsift.steps.movies import models
+    from reelsift.steps.movies import evaluation
 
-    return perform(models.evaluate, split, ranker)
+    return perform(evaluation.evaluate, split, stars, ranked)
+
+
+@step(QUICK)
+def gate(scored: Ref[Scored]) -> Ref[Verdict]:
+    """Refuse a model that is worse than its baselines. If the chart wins, publish the chart."""
+    from reelsift.steps.movies import evaluation
+
+    return perform(evaluation.gate, scored)
 
 
 @step()
-def refit(split: Ref[Split], ranker: Ref[Ranker], gated: Ref[Gated]) -> Ref[Trained]:
-    """Fit the models again, on every rating."""
+def refit(
+    split: Ref[Split], stars: Ref[Trained], ranked: Ref[Ranked], verdict: Ref[Verdict]
+) -> Ref[Trained]:
+    """Fit the models and the ranker again, on every row."""
     from reelsift.steps.movies import models
 
-    return perform(models.refit, split, ranker, gated)
+    return perform(models.refit, split, stars, ranked, verdict)
 
 
 @step()
-def recommend(loaded: Ref[Loaded], split: Ref[Split], refitted: Ref[Trained]) -> Ref[Drafted]:
-    """Rank the unrated films for every user."""
+def recommend(
+    split: Ref[Split], ranked: Ref[Ranked], verdict: Ref[Verdict], refitted: Ref[Trained]
+) -> Ref[Drafted]:
+    """Rank the unseen films for every user."""
     from reelsift.steps.movies import models
 
-    return perform(models.recommend, loaded, split, refitted)
+    return perform(models.recommend, split, ranked, verdict, refitted)
 
 
 @step()
@@ -118,10 +129,10 @@ def publish(
     downloaded: Ref[Downloaded],
     validated: Ref[Validated],
     split: Ref[Split],
-    evaluated: Ref[Evaluated],
+    verdict: Ref[Verdict],
     drafted: Ref[Drafted],
 ) -> Ref[Published]:
     """Compare with the live release, then swap the pointer. Skipped if the release is held."""
     from reelsift.steps.movies import publishing
 
-    return perform(publishing.publish, downloaded, validated, split, evaluated, drafted)
+    return perform(publishing.publish, downloaded, validated, split, verdict, drafted)

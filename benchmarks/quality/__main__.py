@@ -1,6 +1,6 @@
 """Quality on real data, beside the best known elsewhere: `python -m benchmarks.quality`.
 
-REELSIFT_TEST_DATA names a folder that holds ml-100k/, ml-latest-small/ and sms/SMSSpamCollection.
+REELSIFT_TEST_DATA names the folder of real data that docs/architecture.md describes.
 Name some of the protocols to run only those.
 """
 
@@ -9,9 +9,12 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.quality import movies, spam
+from benchmarks.quality import movies, next_item, nightly, spam
 
 PROTOCOLS = {
+    "nightly": nightly.rows,
+    "next-item": next_item.stored,
+    "recent": next_item.recent,
     "stars": movies.stars,
     "recommenders": movies.recommenders,
     "latest": movies.latest,

@@ -11,12 +11,19 @@ from typing import Any, Self
 
 import pandas as pd
 
+DAY = 86_400
 COLUMNS = ["user_id", "item_id", "rating", "timestamp"]
 
 
-def reelsift(*arguments: str | Path) -> Any:
+def reelsift(*arguments: str | Path, check: bool = True) -> Any:
     command = [sys.executable, "-m", "reelsift", *arguments, "--json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=check).stdout)
+
+
+def tweetings(data: Path) -> pd.DataFrame:
+    """MovieTweetings' ratings, from 0 to 10. Its film ids have leading zeros."""
+    path = data / TWEETINGS.name / "ratings.dat"
+    return pd.read_csv(path, sep="::", names=COLUMNS, engine="python", dtype={"item_id": str})
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class Edition:
 
 
 ML_100K = Edition("ml-100k", "u.data", "\t", None, ("u.item", "u.user", "u.genre"))
+TWEETINGS = Edition("movietweetings", "ratings.csv", ",", COLUMNS, ("movies.dat",))
 ML_SMALL = Edition(
     "ml-latest-small",
     "ratings.csv",
@@ -46,36 +54,47 @@ ML_SMALL = Edition(
 
 @dataclass(frozen=True)
 class Published:
+    """A workspace, and the source that its runs read."""
+
     folder: Path
 
     @classmethod
     def train(
         cls, edition: Edition, rows: pd.DataFrame, data: Path, scratch: Path, **settings: Any
     ) -> Self:
-        """Run the pipeline on a copy of the edition that holds only these ratings."""
         published = cls(Path(tempfile.mkdtemp(dir=scratch)))
-        source = published.folder / "source"
-        source.mkdir()
+        summary = published.retrain(edition, rows, data, **settings)
+        if summary["status"] != "published":
+            raise RuntimeError(summary["message"])
+        return published
+
+    @property
+    def workspace(self) -> Path:
+        return self.folder / "workspace"
+
+    def retrain(self, edition: Edition, rows: pd.DataFrame, data: Path, **settings: Any) -> dict:
+        """Run the pipeline on a copy of the edition that holds only these rows: its summary."""
+        source = self.folder / "source"
+        source.mkdir(parents=True, exist_ok=True)
         for name in edition.described_by:
             shutil.copy(data / edition.name / name, source)
-        rows[COLUMNS].to_csv(
+        rows[[column for column in COLUMNS if column in rows]].to_csv(
             source / edition.ratings,
             sep=edition.separator,
             header=edition.header or False,
             index=False,
         )
         options = [f"--set={name}={value}" for name, value in settings.items()]
-        published._ask("run", "movies", "--source", source, *options)
-        return published
+        return self._ask("run", "movies", "--source", source, *options, check=False)
 
-    def lists(self) -> dict[int, list[int]]:
+    def lists(self, ids: type = int) -> dict[int, list]:
         self._ask("export", self.folder / "lists.csv")
-        picks = pd.read_csv(self.folder / "lists.csv").sort_values("rank")
+        picks = pd.read_csv(self.folder / "lists.csv", dtype={"item_id": ids}).sort_values("rank")
         return picks.groupby("user_id")["item_id"].agg(list).to_dict()
 
     def stars(self, pairs: pd.DataFrame) -> list[float]:
         pairs.to_csv(self.folder / "pairs.csv", index=False)
         return [row["stars"] for row in self._ask("predict", self.folder / "pairs.csv")]
 
-    def _ask(self, *arguments: str | Path) -> Any:
-        return reelsift(*arguments, "--workspace", self.folder / "workspace")
+    def _ask(self, *arguments: str | Path, check: bool = True) -> Any:
+        return reelsift(*arguments, "--workspace", self.workspace, check=check)

@@ -18,7 +18,13 @@ MOVIES = Pipeline(
     dag_id="movie_recommendations",
     title="Movie recommendations",
     sample_notice="Made from the sample: the films are real, the ratings are simulated.",
-    suites=("ratings_schema", "ratings_values", "recommendations"),
+    suites=(
+        "ratings_schema",
+        "ratings_values",
+        "events_schema",
+        "events_values",
+        "recommendations",
+    ),
     headline=("ndcg", "rmse"),
 )
 SPAM = Pipeline(

@@ -207,6 +207,7 @@ class Run:
             "metrics": self.latest("metrics") or {},
             "seconds": self.seconds,
             "warnings": self.warnings,
+            "split": self.latest("split"),
         }
 
 

@@ -26,7 +26,7 @@ def test_a_run_publishes_both_pipelines_and_sheds_its_data(sample_run):
     workspace, (movies, spam) = sample_run
 
     assert [movies["status"], spam["status"]] == ["published", "published"]
-    assert " ".join(movies) == "status message release report data metrics seconds warnings"
+    assert " ".join(movies) == "status message release report data metrics seconds warnings split"
     assert " ".join(movies["data"]) == "rows users items mean_rating"
     assert " ".join(sorted(spam["data"])) == "ham rows spam"
     assert movies["metrics"]["ndcg"] > 1.5 * movies["metrics"]["ndcg_popular"]
@@ -62,7 +62,8 @@ def test_recommend_gives_the_exported_list(sample_workspace, tmp_path):
     assert ids(row for row in rows if row["user_id"] == "7") == ids(picks)
     assert len(rows) == 5000
     assert "simulated" in rows[0]["release"]
-    assert all(pick["personal"] and pick["because"] for pick in picks)
+    assert all(pick["personal"] for pick in picks)
+    assert any(pick["because"] for pick in picks)
     assert not set(ids(picks)) & set(ids(as_json(sample_workspace, "history", "7", "-n", 999)))
 
 
@@ -142,7 +143,7 @@ def test_init_never_overwrites(tmp_path):
     reelsift(tmp_path, "init")
 
     assert (tmp_path / "reelsift.toml").read_text() == "# mine"
-    assert len(list(tmp_path.glob("expectations/*.json"))) == 5
+    assert len(list(tmp_path.glob("expectations/*.json"))) == 7
 
 
 @pytest.mark.parametrize(

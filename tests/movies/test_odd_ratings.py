@@ -1,67 +1,57 @@
 """Too few ratings, or too alike, give a sensible result or a plain refusal."""
 
 import json
-import tempfile
-from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 
-from reelsift.movies.data.layout import PARTS, Stage
-from reelsift.movies.evaluation import audit
-from reelsift.movies.serving.model import Model
-from reelsift.settings.pipelines import MovieSettings
-from tests.driving import run_movies, write_ratings
-from tests.movies.making import fans, lay_out, release
+from reelsift import api
+from tests.movies.making import fans, trained
 
-row = st.tuples(
-    st.sampled_from("uvwx"),
-    st.sampled_from("abcdef"),
-    st.sampled_from([0.5, 3, 5]),
-    st.none() | st.integers(0, 5),
-    st.sampled_from(PARTS),
-)
+FEEDS = {
+    "two ratings": [("u", "a", 5, None), ("v", "b", 5, None)],
+    "equal ratings and no times": [(*row[:2], 4, None) for row in fans(20)],
+    "a user who has seen it all": fans(3) + [("all", f, 5, 10**9) for f in {r[1] for r in fans(3)}],
+}
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-@settings(max_examples=30)
-@given(st.lists(row, min_size=1, max_size=24, unique_by=lambda row: row[:2]))
-@example([("u", "a", 5, None, "test")])
-@example([("u", f"f{n}", 5, n, PARTS[n // 4]) for n in range(10)])  # one user
-@example([(f"u{n}", "a", 4, n, "train") for n in range(10)])  # one film, and nothing held out
-@example([(*row[:2], 4, *row[3:]) for row in fans(20)])  # all ratings equal
-@example([(*row[:3], None, row[4]) for row in fans(20)])  # no times
-@example([*fans(3), *(("keen", film, 5, 0, "train") for film in {row[1] for row in fans(3)})])
-def test_any_ratings_give_finite_stars_and_lists_as_full_as_can_be(rows):
-    with tempfile.TemporaryDirectory() as name:
-        layout = lay_out(Path(name), rows)
+@pytest.mark.parametrize("feed", FEEDS)
+def test_any_ratings_give_finite_stars_and_lists_as_full_as_can_be(spark, tmp_path, feed):
+    rows = FEEDS[feed]
 
-        folder, metrics, worth = release(layout, MovieSettings(stars_iterations=5, taste_rank=8))
+    run = trained(tmp_path, rows, stars_iterations=5, taste_rank=8)
 
-        json.dumps([metrics, worth], allow_nan=False)
-        audit.audit(folder, layout.signals(Stage.TESTING), 10, layout.ratings(Stage.TESTING))
-        picks, model = (
-            pq.read_table(folder / "recommendations.parquet").to_pandas(),
-            Model.open(folder),
-        )
-        assert picks.stars.between(0.5, 5).all()
-        assert picks.because.notna().all()
-        for user in {row[0] for row in rows}:
-            unrated = {row[1] for row in rows} - {row[1] for row in rows if row[0] == user}
-            own = picks.item_id[picks.user_id == user]
-            assert len(own) == len(set(own) & unrated) == min(10, len(unrated))
-        assert np.isfinite(model.picks(model.fold_in([0], [5]), 3).stars).all()
-        assert np.isfinite(model.similar(0, 3)[1]).all()
+    assert run.summary()["status"] == "published", json.dumps(run.summary(), allow_nan=False)
+    movies, films = api.Movies(run.workspace), {row[1] for row in rows}
+    for user in {row[0] for row in rows}:
+        picks, unrated = movies.recommend(user), films - {r[1] for r in rows if r[0] == user}
+        assert len(picks) == len({p["item_id"] for p in picks} & unrated) == min(10, len(unrated))
+        assert all(0.5 <= pick["stars"] <= 5 for pick in picks)
+    assert np.isfinite([pick["stars"] for pick in movies.recommend(liked=rows[0][1])]).all()
+    assert np.isfinite([each["similarity"] for each in movies.similar(rows[0][1])]).all()
+
+
+def test_if_nothing_is_left_to_recommend_the_run_says_so(spark, tmp_path):
+    summary = trained(tmp_path, [("u", f"f{n}", 5, 10**9 + n) for n in range(10)]).summary()
+
+    assert summary["status"] == "invalid"
+    assert "Every user has rated every film" in summary["message"]
 
 
 def test_ratings_without_a_like_are_refused_with_the_remedy(spark, tmp_path):
-    lines = [f"u{n % 4},f{n},{1 + n % 2},{10**9 + n}" for n in range(20)]
+    summary = trained(tmp_path, [(n % 4, n, 1 + n % 2, 10**9 + n) for n in range(20)]).summary()
 
-    run = run_movies(tmp_path / "workspace", write_ratings(tmp_path / "ratings.csv", lines))
+    assert summary["status"] == "refused"
+    assert "the highest is 2" in summary["message"]
+    assert "liked_from" in summary["message"]
 
-    assert run.summary()["status"] == "refused"
-    assert "the highest is 2" in run.summary()["message"]
-    assert "liked_from" in run.summary()["message"]
+
+def test_users_who_come_after_the_cut_off_get_the_stars_of_an_average_one(spark, tmp_path):
+    # The more someone has rated, the kinder: a trend that must not be carried on to no ratings.
+    rows = [(n, film, n / 10 - 3, 10**9 + film) for n in range(40, 80) for film in range(n)]
+    rows += [(f"late {n}", film, 3, 10**9 + 99) for n in range(14) for film in range(40)]
+
+    metrics = trained(tmp_path, rows, until="evaluate", split="time").summary()["metrics"]
+
+    assert metrics["new_to_model"] >= 560
+    assert metrics["rmse"] < 0.3

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from reelsift import api
+from tests.asking import ids
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +33,23 @@ def test_a_movie_release_answers_as_it_did(workspace, answers, tmp_path):
 
     assert movies.recommend("u1") == alike(answers["recommend"])
     assert movies.recommend("nobody") == alike(answers["fallback"])
-    assert movies.recommend(liked=["Film 3", "Film 4"]) == alike(answers["newcomer"])
     assert movies.history("u1") == alike(answers["history"])
     assert movies.similar("f3") == alike(answers["similar"])
     assert movies.predict(workspace / "pairs.csv") == alike(answers["predict"])
     assert movies.export(tmp_path / "lists.parquet") == answers["export"]
+
+
+def test_a_movie_release_still_makes_lists_afresh(workspace, answers):
+    movies = api.Movies(workspace)
+    first, *_ = stored = ids(answers["recommend"])
+
+    for_someone_new = ids(movies.recommend(liked=["Film 3", "Film 4"]))
+    filtered = ids(movies.recommend("u1", exclude=first))
+
+    assert len(set(for_someone_new) & set(ids(answers["newcomer"]))) >= 6
+    assert len(filtered) == 10
+    assert first not in filtered
+    assert len(set(filtered) & set(stored)) >= 6
 
 
 def test_a_spam_release_answers_as_it_did(workspace, answers):

@@ -47,7 +47,10 @@ SHARED = {
         "warnings": ["Read as Windows-1252."],
     },
     "validate_schema": {"checks": CHECKS},
-    "split": {"method": "latest", "sizes": {"train": 640, "validation": 160, "test": 200}},
+    "split": {
+        "split": {"method": "latest"},
+        "sizes": {"train": 640, "validation": 160, "test": 200},
+    },
     "gate": {"findings": [{"passed": True, "sentence": "Better beyond noise."}]},
     "publish": {
         "findings": [{"passed": False, "sentence": "Half the rows went."}],
@@ -68,12 +71,11 @@ RESULTS = {
             },
         },
         "train_ranker": {
-            "choices": {"ridge": 12.3456789},
-            "signals": [
-                {"name": "taste", "weight": 1.0, "ndcg_alone": 0.18, "ndcg_without": 0.15},
-                {"name": "trending", "weight": 0.2, "ndcg_alone": 0.09, "ndcg_without": 0.21},
-            ],
-            "ndcg_validation": 0.22,
+            "choices": {"chart": "most liked in 3 days", "learnt": True, "lists": 800},
+        },
+        "recommend": {
+            "spread": {"coverage": 0.6, "top_ten": 0.3, "gini": 0.7, "explained": 0.5},
+            "changed": 0.25,
         },
         "evaluate": {
             "metrics": {
@@ -84,7 +86,14 @@ RESULTS = {
                 "rmse": 0.9012,
                 "rmse_baseline": 0.9876,
                 "new_to_model": 4,
-            }
+            },
+            "sources": [
+                {"source": "neighbours", "found": 0.5, "found_alone": 0.1, "picks": 0.8}
+                | {"ndcg_alone": 0.18}
+            ],
+            "by_length": [
+                {"shortest": 2, "longest": 4, "lists": 70, "ndcg": 0.19, "ndcg_chart": 0.12}
+            ],
         },
     },
     "spam": SHARED
@@ -156,9 +165,11 @@ def test_the_verdict_comes_first_then_the_failed_check_with_its_line(report):
         (
             MOVIES,
             [
-                "Ours 0.213 Most popular 0.087 Trending 0.100",
+                "Personal lists 0.213 Best chart 0.100 Most popular 0.087",
                 "Ours 0.901 User and film biases 0.988",
-                "Taste 1.00 0.180 0.150 +0.070",
+                "Neighbours 50.0% 10.0% 80.0% 0.180",
+                "2 to 4 70 0.190 0.120",
+                "Picks changed since the live release 25.0%",
                 "Live lists 0.171",
                 "Ratings 999 Users 50 Films 81 Mean rating 3.53",
                 "First rating 1997-09-20",

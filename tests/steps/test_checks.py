@@ -10,7 +10,8 @@ import pytest
 from reelsift import bundle, repeats
 from reelsift.releases.store import Store
 from reelsift.reports import page
-from reelsift.steps.movies import models, publishing
+from reelsift.steps.movies import publishing
+from reelsift.steps.movies.results import Drafted
 from tests.driving import run_movies, simulated_ratings, write_ratings
 
 pytestmark = pytest.mark.usefixtures("spark")
@@ -130,6 +131,8 @@ def test_a_rule_of_uniqueness_finds_every_row_that_repeats(tmp_path):
 
 
 def test_a_large_table_without_repeats_is_found_unique_by_its_hashes(tmp_path, monkeypatch):
+    unique = {"column_list": ["user_id", "item_id"]}
+    own_rules(tmp_path, {"type": "expect_compound_columns_to_be_unique", "kwargs": unique})
     monkeypatch.setattr(repeats, "QUICK_TO_SORT", 0)
     with patch.object(repeats, "surely_none", wraps=repeats.surely_none) as asked:
         assert checked(tmp_path, GOOD).summary()["data"]["rows"] == len(GOOD)
@@ -149,7 +152,7 @@ def test_a_pick_that_its_user_has_rated_stops_the_run(spark, tmp_path):
             pa.Table.from_pylist([pick]), run.draft / "recommendations.parquet" / "0.parquet"
         )
         settings, validated = results["load"].settings, results["validate_values"]
-        drafted = models.Drafted(run.draft)
+        drafted = Drafted(run.draft, spread=None, changed=None)
         return publishing.validate_recommendations(run, spark, settings, validated, drafted).ending
 
     assert validate("unrated") is None

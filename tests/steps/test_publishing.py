@@ -33,10 +33,10 @@ def drafted(workspace, *, kind="path", rows=1000, **settings):
     (run.draft / "model").write_text(run.name)
     classes = {"ham": rows * 9 // 10, "spam": rows // 10}
     source = Source("messages.csv", kind, "0" * 64, 1, now())
-    downloaded = Downloaded(run.data, source, settings, [], run.name)
+    downloaded = Downloaded(run.data, source, settings, [], run.name, None)
     run.store("download", TaskRecord(result=as_json(downloaded)))
     validated = Validated(run.data, data={"rows": rows}, description={"histogram": classes})
-    return Candidate(run, SpamSettings(**settings), downloaded, validated, gating.Evaluated({}, []))
+    return Candidate(run, SpamSettings(**settings), downloaded, validated, metrics={})
 
 
 def publish(candidate, new=None):

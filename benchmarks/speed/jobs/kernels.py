@@ -40,4 +40,6 @@ def _theirs(matrix: sparse.csr_matrix) -> None:
 
 def _block(matrix: sparse.csr_matrix) -> Block:
     rows, indptr = np.arange(matrix.shape[0], dtype=np.int32), matrix.indptr.astype(np.int64)
-    return Block(rows, indptr, matrix.indices, matrix.data, np.zeros_like(matrix.indices))
+    return Block(
+        rows, indptr, matrix.indices, matrix.data, matrix.data, np.zeros_like(matrix.indices)
+    )

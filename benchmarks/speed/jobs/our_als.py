@@ -12,29 +12,28 @@ from benchmarks.speed.meter import phase
 from reelsift.movies.data import shuffle
 from reelsift.movies.data.csr import Block, History
 from reelsift.movies.data.ids import Ids
-from reelsift.movies.data.interactions import Interactions
-from reelsift.movies.data.layout import Layout, Stage
-from reelsift.movies.data.split import Cut
+from reelsift.movies.data.interactions import complete
+from reelsift.movies.data.layout import Layout
+from reelsift.movies.data.strength import Scale
 from reelsift.movies.engine.algebra import random_vectors
 from reelsift.movies.engine.workers import SparkWorkers
 from reelsift.movies.models.als.implicit import Factors
 from reelsift.movies.models.als.loop import alternate
-from reelsift.movies.ranking.item_index import ItemIndex
-from reelsift.movies.ranking.lists import top
+from reelsift.movies.models.embeddings import search
 from reelsift.spark.session import cores, session
 
 RANK, RIDGE = 64, 10.0
-ALL_TRAIN = Cut(share=0, length=1)
 
 
 def main(ratings_file: str, factors: str) -> None:
     schema = "user_id string, item_id string, rating double, timestamp long"
     table = session().read.csv(ratings_file, schema, header=True)
-    table = table.withColumns({"tie": F.lit(0).cast("long"), "position": F.lit(0)}).cache()
+    table = table.withColumn("weight", F.lit(1.0)).cache()
     # MLlib's timed fit is its fourth, so ours gets a short one to warm up. The last phases count.
     for sweeps in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
-            _fit_and_rank(table, Layout(Path(folder)), sweeps, Path(factors))
+            layout = Layout(Path(folder), SparkWorkers(session(), Path(folder)))
+            _fit_and_rank(table, layout, sweeps, Path(factors))
 
 
 def untrained(users: int, items: int) -> tuple[Factors, Factors]:
@@ -49,19 +48,24 @@ def _as_mllib_does(block: Block) -> tuple[np.ndarray, np.ndarray]:
 
 def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) -> None:
     with phase("blocks"):
-        shuffle.into_blocks(table, table.select("item_id").limit(0), layout, cores())
-        workers = SparkWorkers(session(), layout.root)
-        ALL_TRAIN.apply(layout, workers)
-        ratings = layout.ratings(Stage.TUNING, workers)
+        shuffle.into_blocks(table, table.select("item_id").limit(0), layout, cores(session()))
+        layout.over_blocks(_store_all)
+        complete([ratings := layout.fold(0)], len(layout.items), layout.workers)
     with phase("sweeps"):
-        ratings.where_it_fits(partial(_fit, sweeps))
+        layout.where_it_fits(partial(_fit, sweeps))
     users = _in_order(factors / "users.npz", layout.users)
     items = _in_order(factors / "items.npz", layout.items)
     with phase("top 10"):
         ratings.over_users(partial(_top_ten, users, items))
 
 
-def _fit(sweeps: int, ratings: Interactions) -> tuple[Factors, Factors]:
+def _store_all(layout: Layout, block: int) -> None:
+    events = layout.events(block)
+    layout.fold(0).store(block, events.interactions(Scale(0.5, 4), events.items >= 0))
+
+
+def _fit(sweeps: int, layout: Layout) -> tuple[Factors, Factors]:
+    ratings = layout.fold(0)
     summary = ratings.summary
     return alternate(
         ratings, *untrained(len(summary.user_counts), len(summary.item_counts)), sweeps
@@ -74,4 +78,5 @@ def _in_order(file: Path, ids: Ids) -> np.ndarray:
 
 
 def _top_ten(users: np.ndarray, items: np.ndarray, history: History) -> np.ndarray:
-    return top(users[history.rows], ItemIndex.of(items), history, 10)
+    pool, allowed = np.arange(len(items), dtype=np.int32), np.ones(len(items), bool)
+    return search(users[history.rows], pool, items, history, allowed, 10)

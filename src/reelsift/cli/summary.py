@@ -9,7 +9,7 @@ from reelsift.reports.formats import METRICS
 from reelsift.results import SUCCESSES
 from reelsift.runs import Run
 
-MODELS = {"": "reelsift", "_baseline": "baseline", "_popular": "popular", "_trending": "trending"}
+MODELS = {"": "reelsift", "_baseline": "baseline", "_popular": "popular", "_trending": "best chart"}
 EXAMPLE_MESSAGES = [
     "Running ten minutes late, order me a coffee",
     "You have WON a cash prize! Call 07700 900123 now to claim",
@@ -23,8 +23,10 @@ def show(run: Run) -> None:
     say(f"\n{status.capitalize()}: {summary['message']}")
     for warning in summary["warnings"]:
         say(f"Warning: {warning}")
-    if summary["data"]:
-        print(f"\n  {', '.join(_figure(*each) for each in summary['data'].items())}")
+    if figures := [each for each in summary["data"].items() if each[1] is not None]:
+        print(f"\n  {', '.join(_figure(*each) for each in figures)}")
+    if split := summary["split"]:
+        print(f"  Split: {split['method']}. {split['reason']}")
     if summary["metrics"]:
         print()
         _show_metrics(summary["metrics"])
@@ -42,8 +44,10 @@ def _figure(name: str, value: float) -> str:
 
 
 def _show_metrics(metrics: dict[str, Any]) -> None:
-    shown = [key for key in METRICS if key in metrics]
+    shown = [key for key in METRICS if metrics.get(key) is not None]
     models = {end: name for end, name in MODELS.items() if any(k + end in metrics for k in shown)}
+    if not shown:
+        return
     show_table(
         [
             {"on test rows": METRICS[key].label}
@@ -61,9 +65,8 @@ def _show_a_list(run: Run) -> None:
     user = movies.any_user()
     picks = movies.recommend(user)
     print(f"\nTop {len(picks)} for user {user}\n")
-    show_table(
-        [{key: pick[key] for key in ("rank", "title", "stars", "because")} for pick in picks]
-    )
+    keys = [key for key in ("rank", "title", "stars", "because") if any(p[key] for p in picks)]
+    show_table([{key: pick[key] for key in keys} for pick in picks])
 
 
 def _show_two_verdicts(run: Run) -> None:

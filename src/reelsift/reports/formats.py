@@ -90,10 +90,10 @@ METRICS = {
     "precision": Metric("Precision", "Of what was picked out, the share that was right."),
     "recall": Metric("Recall", "Of what there was to find, the share that was found."),
     "coverage": Metric("Coverage", "Share of all films that are on some list.", percent),
-    "obscure_share": Metric("Obscure picks", "Picks with five ratings or fewer.", percent),
+    "obscure_share": Metric("Obscure picks", "Picks that five users or fewer have seen.", percent),
     "f1": Metric("F1", "The harmonic mean of precision and recall, for spam."),
     "mcc": Metric("MCC", "Correlation of verdicts with labels: 0 is chance, 1 is perfect."),
     "ham_blocked": Metric("Ham blocked", "Real messages taken for spam. Less is better.", percent),
 }
 # For the metric that leads a pipeline's headline: the baseline it is charted beside.
-BASELINES = {"ndcg": ("Most popular", "ndcg_popular"), "f1": ("Naive Bayes", "f1_baseline")}
+BASELINES = {"ndcg": ("Best chart", "ndcg_trending"), "f1": ("Naive Bayes", "f1_baseline")}

@@ -174,10 +174,14 @@ class MovieSettings(Settings):
         description="The lowest rating that counts as a like. "
         "By default three quarters up the range.",
     )
-    split: Literal["latest", "time", "random"] = Field(
-        "latest",
-        description="Test on each user's `latest` ratings, on all after one point in `time`, "
-        "or at `random`. Ratings without times are split at random.",
+    split: Literal["auto", "time", "latest", "next", "random"] = Field(
+        "auto",
+        description="Test on what came after points in `time`, on each user's `latest` rows, on "
+        "their `next` one, or at `random`. `auto` is `time` if enough users come back, else "
+        "`latest`. Rows without times are split at random.",
+    )
+    window: Days | None = Field(
+        None, description="Train on only this many days, counted back from the newest row."
     )
     top_n: int = Field(10, ge=1, le=100, description="Length of each user's list.")
     exclude: Names = Field([], description="Ids of withdrawn films, kept out of every list.")
@@ -198,7 +202,7 @@ class MovieSettings(Settings):
         None, ge=1, le=200, description="Sweeps of the taste model. By default, to suit the data."
     )
     taste_regularisation: float | None = Field(
-        None, gt=0, description="Ridge of the taste model. By default, chosen on validation rows."
+        None, gt=0, description="Ridge of the taste model. By default, to suit the data."
     )
     user_column: str | None = _column("user ids")
     item_column: str | None = _column("film ids")

@@ -15,7 +15,6 @@ from reelsift.runs import Run, as_json, now
 from reelsift.settings.pipelines import Settings
 from reelsift.steps.checks import Validated
 from reelsift.steps.fetching import Downloaded
-from reelsift.steps.gating import Evaluated
 
 LIBRARIES = ("reelsift", "apache-airflow", "great-expectations", "pyspark", "numba", "numpy")
 
@@ -44,7 +43,7 @@ class Candidate:
     settings: Settings
     downloaded: Downloaded
     validated: Validated
-    evaluated: Evaluated
+    metrics: dict[str, Any]
 
 
 def publish(
@@ -147,7 +146,7 @@ def _manifest(candidate: Candidate, held: str | None) -> dict[str, Any]:
         "settings": candidate.settings.model_dump(mode="json"),
         "data": candidate.validated.data,
         "description": candidate.validated.description,
-        "metrics": candidate.evaluated.metrics,
+        "metrics": candidate.metrics,
         "warnings": run.warnings,
         "versions": {library: version(library) for library in LIBRARIES},
     }

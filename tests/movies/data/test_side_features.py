@@ -28,7 +28,7 @@ def test_films_are_encoded_by_decade_and_genres(spark):
     items = spark.createDataFrame(
         [("1", ["Drama", "War"], 1990), ("2", ["Drama"], 1999), ("3", None, 2001)],
         "item_id string, genres array<string>, year int",
-    )
+    ).selectExpr("*", "cast(array() as array<string>) as features")
 
     encoded = dict(side_features.of_items(items).collect())
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from reelsift.movies.evaluation.scores import compare
+from reelsift.movies.engine.top_k import NONE
+from reelsift.movies.evaluation.comparison import compare
 from reelsift.movies.ranking import metrics
-from reelsift.movies.ranking.lists import NONE
 from tests.movies.making import history
 
 
@@ -34,14 +34,6 @@ def test_a_user_without_a_list_counts_as_zero():
     hit = metrics.hits(np.array([[0, 1], [NONE, NONE]]), liked)
 
     assert metrics.ndcg(hit, liked.counts).mean() == 0.5
-
-
-def test_only_users_with_a_held_out_like_are_judged():
-    seen, held_out = history([0], [1], []), history([2], [3, 4], [5], ratings=[3, 4, 2, 5])
-
-    seen, liked = metrics.judged(seen, held_out, liked_from=4)
-
-    assert (seen.rows.tolist(), liked.indices.tolist()) == ([1, 2], [3, 5])
 
 
 @pytest.mark.parametrize("users", [400, 40_000])

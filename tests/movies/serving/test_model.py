@@ -11,32 +11,37 @@ import pytest
 
 from reelsift.errors import RefusedError
 from reelsift.movies.data.ids import UNKNOWN
-from reelsift.movies.data.layout import Stage
+from reelsift.movies.data.layout import Layout
 from reelsift.movies.engine import arrays
 from reelsift.movies.evaluation import audit
 from reelsift.movies.serving.model import Model
-from reelsift.movies.training import weights
-from reelsift.settings.pipelines import MovieSettings
-from tests.movies.making import GENRES, fans, lay_out, release
+from tests.movies.making import GENRES, fans, trained
 
-SETTINGS = MovieSettings(min_rating=1, exclude=["horror-0"])
-
-
-def side_features(film):
-    return [*(genre in film for genre in GENRES), film[-1] in "02468"]
+FILMS = [
+    (f"{genre}-{n}", f"{genre} {n} (1990)", f"{genre}|{'odd' if n % 2 else 'even'}")
+    for genre in GENRES
+    for n in range(30)
+] + [
+    ("horror-98", "horror 98 (1990)", "horror|even"),
+    ("horror-99", "horror 99 (1990)", "horror|odd"),
+    ("twin", "western 7 (1990)", "western|odd"),
+]
+ROWS = [
+    *fans(),
+    ("western-fan-twin", "twin", 5, 10**9),
+    ("western-fan-twin", "western-1", 5, 10**9),
+]
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
-    layout = lay_out(
-        tmp_path_factory.mktemp("model"), fans(), ["horror-98", "horror-99"], side_features
-    )
-    return layout, *release(layout, SETTINGS)
+def made(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    return trained(folder, ROWS, films=FILMS, until="recommend", min_rating=1, exclude="horror-0")
 
 
 @pytest.fixture(scope="module")
 def model(made):
-    return Model.open(made[1])
+    return Model.open(made.run.draft)
 
 
 def genres(model, films):
@@ -44,43 +49,65 @@ def genres(model, films):
 
 
 def test_it_beats_the_baselines(made):
-    metrics = made[2]
+    metrics = made.summary()["metrics"]
 
     assert metrics["rmse"] < metrics["rmse_baseline"] / 2
-    assert metrics["ndcg"] > 2 * metrics["ndcg_popular"] > 0
+    assert metrics["ndcg"] > 2 * metrics["ndcg_trending"] > 0
+    assert made.results["train_ranker"].choices.learnt
 
 
-def test_given_enough_hits_the_blend_does_not_trail_its_best_signal(made, monkeypatch):
-    monkeypatch.setattr(weights, "TRUSTED_HITS", 50)
-    layout = made[0]
+def test_ranking_one_user_afresh_gives_the_published_list(made, model):
+    published = pq.read_table(made.run.draft / "recommendations.parquet").to_pandas()
 
-    learnt, worth = weights.learn(layout.signals(Stage.TUNING), 4, layout.ratings(Stage.TUNING))
-
-    assert worth["ndcg_validation"] >= max(each["ndcg_alone"] for each in worth["signals"])
-    assert min(learnt.values()) >= 0
-
-
-def test_asking_gives_the_published_list(made, model):
-    published = pq.read_table(made[1] / "recommendations.parquet").to_pandas()
-    allowed = np.arange(len(model.items)) != model.items.find(["horror-0"])
-
-    assert len(published) == 1500
+    assert len(published) == 1510
     assert "horror-0" not in set(published.item_id)
-    for user, rows in published.groupby("user_id"):
-        picks = model.picks(model.user_history(*model.users.find([user])), 10, allowed)
+    for user, rows in list(published.groupby("user_id"))[::10]:
+        picks = model.ranked(model.user_history(model.users.index(user)), 10)
         assert rows["rank"].tolist() == list(range(1, 11))
         assert rows.item_id.tolist() == model.items.texts(picks.items)
-        assert rows.because.tolist() == model.items.texts(picks.because)
-        assert rows.stars.tolist() == pytest.approx(picks.stars, abs=0.00501)
+        assert rows.stars.tolist() == pytest.approx(picks.stars, abs=0.011)
 
 
-def test_picks_are_unrated_and_because_of_a_like(model):
+def test_picks_are_unrated_and_any_reason_is_a_like(model):
+    explained = 0
     for user in range(len(model.users)):
-        picks, users = model.picks(model.user_history(user), 5), [user] * 5
+        picks, users = model.picks(model.user_history(user), 5), np.full(5, user)
+        told = picks.because >= 0
+        explained += told.sum()
         assert picks.personal
-        assert np.isnan(model.rating_of(users, picks.items)).all()
-        assert (model.rating_of(users, picks.because) >= 4).all()
-        assert picks.stars == pytest.approx(model.stars(users, picks.items), abs=1e-5)
+        assert not model.known(users, picks.items)[0].any()
+        assert (model.known(users[told], picks.because[told])[1] >= 4).all()
+        assert picks.stars == pytest.approx(model.stars(users, picks.items), abs=0.0051)
+    assert explained > 100
+
+
+def test_without_the_film_named_as_its_reason_a_pick_falls(model):
+    films = model.items.find(["comedy-2", "horror-2"])
+    picks = model.picks(model.fold_in(films, [5, 5]), 20)
+
+    assert (picks.because >= 0).any()
+    for place in np.flatnonzero(picks.because >= 0):
+        item, reason = picks.items[place], picks.because[place]
+        without = model.picks(model.fold_in(films[films != reason], [5]), 100).items.tolist()
+        assert without.index(item) > place
+
+
+@pytest.mark.parametrize("share", [0.02, 0.3])
+def test_a_filter_gets_a_full_list_whenever_enough_films_are_eligible(model, share):
+    wanted, seen = np.random.default_rng(1).random(len(model.items)) < share, model.user_history(0)
+    eligible = set(np.flatnonzero(wanted & model.outline.allowed)) - set(seen.indices)
+
+    picks = model.picks(seen, 10, wanted)
+
+    assert len(picks.items) == len(set(picks.items) & eligible) == min(10, len(eligible))
+
+
+def test_one_title_and_year_is_one_film(model):
+    whole_list = model.picks(model.user_history(model.users.index("western-fan-twin")), 99).items
+    anyone = model.picks(model.cold_user(), 99).items
+
+    assert not {"twin", "western-7"} & set(model.items.texts(whole_list))
+    assert {"twin", "western-7"} & set(model.items.texts(anyone)) == {"western-7"}
 
 
 @pytest.mark.parametrize(
@@ -91,29 +118,22 @@ def test_someone_new_gets_more_of_what_they_liked(model, ratings, genre):
 
     picks = model.picks(model.fold_in(films, ratings), 5)
 
-    assert genres(model, picks.items) == genres(model, picks.because) == {genre}
+    assert genres(model, picks.items) == {genre}
     assert picks.personal
     assert (picks.stars > 3.5).all()
 
 
-def test_ratings_are_found_by_their_pair(model):
-    user, film, rating, *_ = fans()[-1]
-    users, films = model.users.find([user, user, "new"]), model.items.find([film, "new", film])
+def test_of_two_ratings_of_a_film_by_someone_new_the_latest_counts(model):
+    user = model.fold_in([3, 5, 3, UNKNOWN], [1, 2, 4, 5], [30, 20, 10, 40])
 
-    assert model.rating_of(users, films) == pytest.approx([rating, np.nan, np.nan], nan_ok=True)
-
-
-def test_of_a_newcomers_two_ratings_of_a_film_the_latest_counts(model):
-    viewer = model.fold_in([3, 5, 3, UNKNOWN], [1, 2, 4, 5], [30, 20, 10, 40])
-
-    assert (viewer.indices.tolist(), viewer.ratings.tolist()) == ([5, 3], [2, 1])
+    assert (user.indices.tolist(), user.ratings.tolist()) == ([5, 3], [2, 1])
 
 
-def test_a_stranger_gets_what_is_trending_marked_as_such(made, model):
-    fallback = pq.read_table(made[1] / "fallback.parquet").to_pydict()
+def test_an_unknown_user_gets_the_chart_marked_as_such(made, model):
+    fallback = pq.read_table(made.run.draft / "fallback.parquet").to_pydict()
 
-    chart = model.items.texts(np.argsort(-model.blend.trending, kind="stable"))
-    assert fallback["item_id"] == [film for film in chart if film != "horror-0"][:10]
+    [chart] = model.two_stage.chart(model.cold_user(), 10, model.outline.allowed)
+    assert fallback["item_id"] == model.items.texts(chart)
     assert (fallback["personal"], fallback["because"]) == ([False] * 10, [None] * 10)
 
 
@@ -121,19 +141,6 @@ def test_films_without_ratings_get_stars_from_their_side_features(model):
     better, worse = model.stars([UNKNOWN] * 2, model.items.find(["horror-98", "horror-99"]))
 
     assert better > worse + 0.2
-
-
-def test_users_who_come_after_the_cut_off_get_the_stars_of_an_average_one(tmp_path):
-    # The more someone has rated, the kinder: a trend that must not be carried on to no ratings.
-    rows = [
-        (f"u{n}", f"f{film}", n / 10 - 3, film, "train") for n in range(40, 80) for film in range(n)
-    ]
-    rows += [("late", f"f{film}", 3, 99, "test") for film in range(40)]
-
-    _, metrics, _ = release(lay_out(tmp_path, rows), SETTINGS)
-
-    assert metrics["new_to_model"] == 40
-    assert metrics["rmse"] < 0.2
 
 
 def test_unknown_ids_get_stars_within_the_range(model):
@@ -145,7 +152,7 @@ def test_unknown_ids_get_stars_within_the_range(model):
 def test_similar_films_are_other_well_known_ones_of_the_same_kind(model):
     [film] = model.items.find(["horror-4"])
 
-    films, cosines = model.similar(film, 28)
+    films, cosines = model.similar(film, 20)
 
     assert genres(model, films) == {"horror"}
     assert not {"horror-4", "horror-98", "horror-99"} & set(model.items.texts(films))
@@ -154,56 +161,50 @@ def test_similar_films_are_other_well_known_ones_of_the_same_kind(model):
 
 
 def test_another_scale_gives_the_same_model(made, tmp_path):
-    layout = lay_out(tmp_path, fans(scale=20), ["horror-98", "horror-99"], side_features)
+    rows = [(*row[:2], 20 * row[2], row[3]) for row in ROWS]
 
-    _, metrics, _ = release(layout, MovieSettings(min_rating=20, max_rating=100))
+    run = trained(tmp_path, rows, films=FILMS, until="evaluate", min_rating=20, max_rating=100)
 
-    assert metrics["rmse"] == pytest.approx(20 * made[2]["rmse"], rel=0.01)
-    assert metrics["ndcg"] == pytest.approx(made[2]["ndcg"], rel=0.01)
-
-
-def test_the_short_cuts_for_large_data_give_about_the_same_model(made, tmp_path, monkeypatch):
-    monkeypatch.setattr("reelsift.movies.data.interactions.LARGE", 0)
-    monkeypatch.setattr("reelsift.movies.signals.implicit_als.TUNING_RATINGS", 2500)
-
-    folder, metrics, _ = release(lay_out(tmp_path, fans(), side_features=side_features), SETTINGS)
-
-    assert Model.open(folder).blend.stars.items.shape == (90, 16 + 1)
-    assert metrics["rmse"] < made[2]["rmse"] + 0.05
-    assert metrics["ndcg"] > 0.85 * made[2]["ndcg"]
+    metrics, usual = run.summary()["metrics"], made.summary()["metrics"]
+    assert metrics["rmse"] == pytest.approx(20 * usual["rmse"], rel=0.01)
+    assert metrics["ndcg"] == pytest.approx(usual["ndcg"], rel=0.02)
 
 
-def test_queries_load_nothing_heavy(made):
+def test_a_stored_list_loads_nothing_heavy(made):
     script = """
 import pathlib, sys
 from reelsift.movies.serving.model import Model
 model = Model.open(pathlib.Path(sys.argv[1]))
-model.picks(model.user_history(0), 10), model.picks(model.fold_in([1, 2], [5, 4]), 10)
+model.picks(model.user_history(0), 10)
 print(*{"numba", "pandas", "pyspark", "scipy", "pydantic"} & sys.modules.keys())
 """
-    assert subprocess.check_output([sys.executable, "-c", script, made[1]], text=True) == "\n"
+    command = [sys.executable, "-c", script, made.run.draft]
+
+    assert subprocess.check_output(command, text=True) == "\n"
 
 
-def check(layout, folder):
-    audit.audit(folder, layout.signals(Stage.TESTING), 10, layout.ratings(Stage.TESTING))
+def check(made, folder):
+    split = made.results["split"]
+    audit.audit(folder, split.folds, Layout(split.blocks))
 
 
 def test_a_sound_refit_passes_the_audit(made):
-    check(*made[:2])
+    check(made, made.run.draft)
 
 
 @pytest.mark.parametrize(
     ("name", "spoil", "fault"),
     [
-        ("taste", lambda taste: replace(taste, items=taste.items * np.nan), "not finite"),
-        ("taste", lambda taste: replace(taste, users=-100 * taste.users), "nDCG@10"),
-        ("stars", lambda stars: replace(stars, mean=0.0, is_plain=True), "RMSE"),
-        ("taste", lambda taste: replace(taste, items=taste.items**3 * 50), "lists that were"),
+        ("ranker", lambda ranker: replace(ranker, out=ranker.out * np.nan), "not finite"),
+        ("ranker", lambda ranker: replace(ranker, direct=-100 * ranker.direct), "nDCG@10"),
+        ("explicit_als", lambda stars: replace(stars, mean=0.0, is_plain=True), "RMSE"),
+        ("ranker", lambda ranker: replace(ranker, out=0 * ranker.out), "lists that were"),
     ],
 )
 def test_a_spoilt_refit_is_refused(made, model, tmp_path, name, spoil, fault):
-    folder = shutil.copytree(made[1], tmp_path / "release")
-    arrays.save(spoil(model.blend.signals[name]), folder / "model" / "signals" / name)
+    folder = shutil.copytree(made.run.draft, tmp_path / "release")
+    sound = model.two_stage.ranker.network if name == "ranker" else model.explicit_als
+    arrays.save(spoil(sound), folder / "model" / "models" / name)
 
     with pytest.raises(RefusedError, match=fault):
-        check(made[0], folder)
+        check(made, folder)

@@ -5,23 +5,27 @@ import pyarrow.parquet as pq
 import pytest
 
 from reelsift import api
-from reelsift.movies.data.layout import Stage
+from reelsift.movies.data import split
+from reelsift.movies.data.strength import Scale
 from reelsift.movies.serving.model import Model
 from reelsift.movies.training import mllib
 from reelsift.settings.pipelines import MovieSettings
 from tests.driving import run_movies
-from tests.movies.making import fans, lay_out
+from tests.movies.making import fans, in_one_block
 
 
 def test_fifty_iterations_do_not_overflow_the_stack(spark, tmp_path):
-    ratings = lay_out(tmp_path, fans(30)).ratings(Stage.RELEASE)
+    layout = in_one_block(tmp_path, fans(30))
+    split.cut(folds := split.plan("latest", 0.2, Scale(1, 4), True, layout), layout)
+    ratings = layout.fold(folds.release)
 
-    stars = mllib.fit_stars(spark, ratings, MovieSettings(stars_iterations=50, stars_rank=3))
+    stars = mllib.fit_explicit(spark, ratings, MovieSettings(stars_iterations=50, stars_rank=3))
 
     seen = ratings.history(0)
     assert np.abs(stars.predict(seen, seen.owners, seen.indices) - seen.ratings).mean() < 0.4
 
 
+@pytest.mark.slow
 def test_rating_prediction_recipe(spark, real_data, tmp_path):
     recipe = {
         "split": "random",
@@ -41,6 +45,7 @@ def test_rating_prediction_recipe(spark, real_data, tmp_path):
     assert summary["metrics"]["new_to_model"] > 500  # and they too are scored
 
 
+@pytest.mark.slow
 def test_top_ten_recipe(spark, real_data, tmp_path):
     recipe = {"stars_rank": 20, "stars_iterations": 10, "stars_regularisation": 0.1, "seed": 0}
     lists = {"taste_rank": 16, "taste_iterations": 4}
@@ -59,6 +64,6 @@ def test_top_ten_recipe(spark, real_data, tmp_path):
     picks = pq.read_table(release / "recommendations.parquet").to_pydict()
     users, films = model.users.find(picks["user_id"]), model.items.find(picks["item_id"])
     assert len(films) == 9430
-    assert np.isnan(model.rating_of(users, films)).all()
+    assert not model.known(users, films)[0].any()
     assert np.mean(model.outline.item_counts[films] <= 5) < 0.02
     assert run.summary()["metrics"]["ndcg"] > 1.5 * run.summary()["metrics"]["ndcg_popular"]

@@ -1,7 +1,7 @@
 """Row blocks of the user-item matrix in compressed sparse row (CSR) form: a task's unit of work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -9,17 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reelsift.movies.data.ids import UNKNOWN
+from reelsift.movies.data.strength import LIKE
 
 
 @dataclass(frozen=True)
 class Block:
-    """The ratings of some users, or of some items, one row after another."""
+    """The interactions of some users, or of some items, one row after another."""
 
     rows: np.ndarray  # the index of each user, or item
-    indptr: np.ndarray  # row r owns the ratings from indptr[r] up to indptr[r + 1]
-    indices: np.ndarray  # for each rating: the index of its item, or user
-    ratings: np.ndarray
-    later: np.ndarray  # for each rating: how many its user has made since
+    indptr: np.ndarray  # row r owns the entries from indptr[r] up to indptr[r + 1]
+    indices: np.ndarray  # for each entry: the index of its item, or user
+    ratings: np.ndarray  # NaN where there is none
+    strengths: np.ndarray  # how much interest each entry shows; see `strength`
+    later: np.ndarray  # for each entry: how many its user has had since
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -30,30 +32,34 @@ class Block:
 
     @property
     def owners(self) -> np.ndarray:
-        """For each rating, its row's place in this block."""
+        """For each entry, its row's place in this block."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.counts)
+
+    @property
+    def is_like(self) -> np.ndarray:
+        return self.strengths > LIKE
 
     def span(self, place: int | np.integer) -> slice:
         return slice(self.indptr[place], self.indptr[place + 1])
 
-    def rating_of(self, places: np.ndarray, indices: np.ndarray) -> np.ndarray:
-        """For each row's place and index of the other side: the rating, or NaN if there is none."""
-        known, ratings = self._by_pair
+    def find(self, places: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        """For each row's place and index of the other side: the entry, or UNKNOWN."""
+        known, entries = self._by_pair
         asked = pairs(places, indices)
         at = known.searchsorted(asked)
-        return np.where(known[at] == asked, ratings[at], np.nan)
+        return np.where(known[at] == asked, entries[at], UNKNOWN)
 
     @cached_property
     def _by_pair(self) -> tuple[np.ndarray, np.ndarray]:
-        """Sorted, and closed by a pair beyond all indices, so that every search lands on one."""
+        """Sorted, and closed by a pair beyond all others, so that every search lands on one."""
         known = np.append(pairs(self.owners, self.indices), np.iinfo(np.int64).max)
         order = known.argsort()
-        return known[order], np.append(self.ratings, np.float32(np.nan))[order]
+        return known[order], order.astype(np.int32)
 
 
 @dataclass(frozen=True)
 class History(Block):
-    """A block of users, each with their ratings from first to last."""
+    """A block of users, each with their interactions from first to last."""
 
     times: np.ndarray  # epoch seconds, NaN where unknown
 
@@ -64,9 +70,10 @@ class History(Block):
         counts: ArrayLike,
         items: ArrayLike,
         ratings: ArrayLike,
+        strengths: ArrayLike,
         times: ArrayLike,
     ) -> Self:
-        """From ratings that are already in order."""
+        """From interactions that are already in order."""
         counts = np.asarray(counts, np.int64)
         indptr = np.concatenate([[0], np.cumsum(counts)])
         later = np.repeat(indptr[1:].astype(np.int32) - 1, counts)
@@ -76,13 +83,14 @@ class History(Block):
             indptr=indptr,
             indices=np.ascontiguousarray(items, np.int32),
             ratings=np.ascontiguousarray(ratings, np.float32),
+            strengths=np.ascontiguousarray(strengths, np.float32),
             later=later,
             times=np.ascontiguousarray(times, np.float64),
         )
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        columns = ((p.rows, p.counts, p.indices, p.ratings, p.times) for p in parts)
+        columns = ((p.rows, p.counts, p.indices, p.ratings, p.strengths, p.times) for p in parts)
         return cls.of(*map(np.concatenate, zip(*columns, strict=True)))
 
     @property
@@ -93,31 +101,38 @@ class History(Block):
     def take(self, places: ArrayLike) -> Self:
         """The users at these places of the block."""
         places = np.asarray(places, np.int64)
-        firsts = self.indptr[places]
-        counts = self.indptr[places + 1] - firsts
+        return self.slices(places, 0, self.indptr[places + 1] - self.indptr[places])
+
+    def slices(self, places: np.ndarray, skipped: np.ndarray | int, counts: np.ndarray) -> Self:
+        """The users at these places, each with `counts` entries after the first `skipped`."""
+        firsts = self.indptr[places] + skipped
         at = np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
         return self._only(self.rows[places], counts, at)
 
     def where(self, kept: np.ndarray) -> Self:
-        """The same users, with only some of their ratings."""
+        """The same users, with only some of their entries."""
         if kept.all():
             return self
         at = np.flatnonzero(kept)
         return self._only(self.rows, np.diff(at.searchsorted(self.indptr)), at)
 
-    def _only(self, rows: np.ndarray, counts: np.ndarray, at: np.ndarray) -> Self:
-        return self.of(rows, counts, self.indices[at], self.ratings[at], self.times[at])
+    def rated(self) -> Self:
+        return self.where(~np.isnan(self.ratings))
 
-    def renumbered(self) -> Self:
-        return replace(self, rows=np.arange(len(self), dtype=np.int32))
+    def _only(self, rows: np.ndarray, counts: np.ndarray, at: np.ndarray) -> Self:
+        columns = self.indices, self.ratings, self.strengths, self.times
+        return self.of(rows, counts, *(column[at] for column in columns))
+
+    def part(self, first: int, end: int) -> Self:
+        """The users from one place up to another, without a copy."""
+        indptr = self.indptr[first : end + 1]
+        at = slice(indptr[0], indptr[-1])
+        columns = self.indices, self.ratings, self.strengths, self.later, self.times
+        return type(self)(self.rows[first:end], indptr - indptr[0], *[each[at] for each in columns])
 
     def chunks(self, size: int) -> Iterator[Self]:
         """At least one, though it be empty."""
-        for first in range(0, max(len(self), 1), size):
-            indptr = self.indptr[first : first + size + 1]
-            at, rows = slice(indptr[0], indptr[-1]), self.rows[first : first + size]
-            columns = self.indices[at], self.ratings[at], self.later[at], self.times[at]
-            yield type(self)(rows, indptr - indptr[0], *columns)
+        return (self.part(first, first + size) for first in range(0, max(len(self), 1), size))
 
 
 def pairs(users: np.ndarray, items: np.ndarray) -> np.ndarray:

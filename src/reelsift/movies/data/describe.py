@@ -1,4 +1,4 @@
-"""What ratings look like: how many, by whom, of what, and how they spread."""
+"""What ratings and events look like: how many, by whom, of what, and how they spread."""
 
 from typing import Any
 
@@ -11,11 +11,14 @@ from reelsift.movies.data.cast import counting
 MOST_BARS = 21
 
 
-def describe(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dict[str, Any]:
+def describe(
+    ratings: DataFrame, *, min_rating: float, max_rating: float, has_kinds: bool = False
+) -> dict[str, Any]:
     """The `data` and `description` of cast ratings that have passed their checks."""
     kept = counting(ratings)
     totals = kept.agg(
         F.count("*").alias("rows"),
+        F.count("rating").alias("rated"),
         F.mean("rating").alias("mean"),
         F.stddev_pop("rating").alias("spread"),
         F.min("timestamp").alias("first"),
@@ -34,6 +37,8 @@ def describe(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dic
         },
         "description": {
             "histogram": histogram(kept, min_rating=min_rating, max_rating=max_rating),
+            "unrated": found["rows"] - found["rated"],
+            "kinds": _kinds(ratings) if has_kinds else {},
             "spread": found["spread"],
             "repeats": found["repeats"],
             "first_time": found["first"],
@@ -42,11 +47,19 @@ def describe(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dic
     }
 
 
+def _kinds(events: DataFrame) -> dict[str, int]:
+    """The commonest kinds of event, and how many there are of each."""
+    kind = F.substring(F.lower(F.trim("event")), 1, 40).alias("kind")
+    counted = events.where(F.col("event").isNotNull()).groupBy(kind).count()
+    commonest = counted.orderBy(F.desc("count"), "kind").limit(MOST_BARS).collect()
+    return {row["kind"]: row["count"] for row in commonest}
+
+
 def histogram(ratings: DataFrame, *, min_rating: float, max_rating: float) -> dict[str, int]:
     """How often each rating occurs; on a fine scale, each twentieth of the range."""
 
     def tally(bar: Column) -> list[Row]:
-        bars = ratings.groupBy(bar.alias("bar")).count()
+        bars = ratings.where(bar.isNotNull()).groupBy(bar.alias("bar")).count()
         return bars.orderBy("bar").limit(MOST_BARS + 1).collect()
 
     bars = tally(F.col("rating"))

@@ -1,8 +1,6 @@
 """The user-item matrix that a model may learn from, as CSR blocks on the shared mount."""
 
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,17 +11,26 @@ import numpy as np
 from reelsift.movies.data.csr import Block, History
 from reelsift.movies.data.summary import Summary
 from reelsift.movies.engine import arrays
-from reelsift.movies.engine.workers import Workers, in_turn, one_thread
+from reelsift.movies.engine.workers import Workers, in_turn
 
 R = TypeVar("R")
-ROW_COST = 20  # solving a row costs about as much as reading this many ratings
+ROW_COST = 20  # solving a row costs about as much as reading this many entries
 LARGE = 2_000_000  # the work beyond which a job for every step is quicker than one task
 
 
 @dataclass(frozen=True)
+class Sequences:
+    """Every user's items in one CSR matrix, for tasks that look users up by index."""
+
+    indptr: np.ndarray
+    items: np.ndarray
+    strengths: np.ndarray
+
+
+@dataclass(frozen=True)
 class Interactions:
-    """Each rating is kept twice, by user and by film. Beside each block of users lie the ratings
-    held out from them, by which a model of these ratings is judged."""
+    """Each entry is kept by user and by item. Beside each block of users lie the interactions held
+    out from them, by which a model of this matrix is judged."""
 
     folder: Path
     blocks: int
@@ -34,14 +41,18 @@ class Interactions:
         return arrays.load(Summary, self.folder / "summary")
 
     @property
+    def sequences(self) -> Sequences:
+        return arrays.load(Sequences, self.folder / "sequences")
+
+    @property
     def is_large(self) -> bool:
         summary = self.summary
         return work(summary.user_counts, int(np.count_nonzero(summary.item_counts))) > LARGE
 
     def sweeps(self, on_small_data: int) -> int:
         """On large data, the last sweeps would cost much and add little."""
-        # More films do not settle a fit any sooner, as more ratings do.
-        millions = max(work(self.summary.user_counts, films=0) / 1e6, 1)
+        # More items do not settle a fit any sooner, as more entries do.
+        millions = max(work(self.summary.user_counts, items=0) / 1e6, 1)
         return max(round(on_small_data / np.sqrt(millions)), on_small_data // 3, 1)
 
     def history(self, block: int) -> History:
@@ -54,19 +65,13 @@ class Interactions:
         return arrays.load(Block, self.folder / "items" / str(block))
 
     def over_users(self, function: Callable[[History], R]) -> list[R]:
-        return self._over(function, Interactions.history)
+        return self.over_blocks(partial(_read_and_call, function, Interactions.history))
 
     def over_items(self, function: Callable[[Block], R]) -> list[R]:
-        return self._over(function, Interactions.item_block)
-
-    def over_held_out(self, function: Callable[[History, History], R]) -> list[R]:
-        return self._over(function, Interactions.history, Interactions.held_out)
+        return self.over_blocks(partial(_read_and_call, function, Interactions.item_block))
 
     def over_blocks(self, function: Callable[["Interactions", int], R]) -> list[R]:
         return self.workers(partial(function, self.inside_task), range(self.blocks))
-
-    def _over(self, function: Callable[..., R], *readers: Callable) -> list[R]:
-        return self.over_blocks(partial(_read_and_call, function, readers))
 
     @property
     def inside_task(self) -> Self:
@@ -75,78 +80,80 @@ class Interactions:
     def in_one_task(self, function: Callable[["Interactions"], R]) -> R:
         return self.workers(function, [self.inside_task])[0]
 
-    def where_it_fits(self, function: Callable[["Interactions"], R]) -> R:
-        """Small data pays for one Spark job in all, rather than for one a step."""
-        with one_thread():
-            return self.in_one_task(function) if self.blocks == 1 else function(self)
-
-    def sample(self, most_ratings: int) -> tuple[History, History]:
-        """The history and the held-out ratings of users drawn at random. For use inside a task."""
-        counts = self.summary.user_counts
-        drawn = np.random.default_rng(0).permutation(len(counts))
-        before = np.cumsum(counts[drawn] + ROW_COST) - counts[drawn] - ROW_COST
-        chosen = np.zeros(len(counts), bool)
-        chosen[drawn[before < most_ratings]] = True
-        seen, held_out = zip(*self.over_held_out(partial(_take, chosen)), strict=True)
-        return History.joined(list(seen)), History.joined(list(held_out))
-
-    @contextmanager
-    def sampled(self, most_ratings: int) -> Iterator["Interactions"]:
-        """The ratings of a `sample` of users, to fit to. For use inside a task."""
-        with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as folder:
-            sample = Interactions(Path(folder), blocks=1)
-            sample.store(0, *(history.renumbered() for history in self.sample(most_ratings)))
-            yield sample.complete(len(self.summary.item_counts))
-
-    def store(self, block: int, history: History, held_out: History) -> None:
+    def store(self, block: int, history: History, held_out: History | None = None) -> None:
         arrays.save(history, self.folder / "users" / str(block))
-        arrays.save(held_out, self.folder / "held_out" / str(block))
+        if held_out is not None:
+            arrays.save(held_out, self.folder / "held_out" / str(block))
 
-    def complete(self, items: int) -> Self:
-        """Once every block of users is stored: summarise them, and lay them out by film too."""
-        summary = self.in_one_task(partial(_summarise, items))
+    def summarise(self, items: int) -> None:
+        """Once every block of users is stored. For use inside a task."""
+        blocks = [self.history(block) for block in range(self.blocks)]
+        summary = Summary.of(blocks, items)
         arrays.save(summary, self.folder / "summary")
-        self.over_blocks(partial(_store_films, cuts(summary.item_counts, self.blocks)))
-        return self
+        sequences = Sequences(
+            np.concatenate([[0], np.cumsum(summary.user_counts)]),
+            np.concatenate([block.indices for block in blocks]),
+            np.concatenate([block.strengths for block in blocks]),
+        )
+        arrays.save(sequences, self.folder / "sequences")
+
+    def transpose(self, block: int) -> None:
+        """Once summarised: store one block of items. For use inside a task."""
+        first, end = cuts(self.summary.item_counts, self.blocks)[block : block + 2]
+
+        def of_these_items(history: History) -> tuple[np.ndarray, ...]:
+            at = np.flatnonzero((history.indices >= first) & (history.indices < end))
+            users = np.repeat(history.rows, history.counts)
+            columns = users, history.ratings, history.strengths, history.later
+            return history.indices[at] - first, *(column[at] for column in columns)
+
+        items, *columns = map(np.concatenate, zip(*self.over_users(of_these_items), strict=True))
+        # NumPy sorts 16-bit keys by radix, several times faster.
+        order = np.argsort(items.astype(np.min_scalar_type(end - first)), kind="stable")
+        indptr = np.concatenate([[0], np.cumsum(np.bincount(items, minlength=end - first))])
+        rows = np.arange(first, end, dtype=np.int32)
+        by_item = Block(rows, indptr, *(column[order] for column in columns))
+        arrays.save(by_item, self.folder / "items" / str(block))
+
+    def rated(self) -> "Interactions":
+        """The entries that have a rating: these very blocks, unless some have none."""
+        summary = self.summary
+        if summary.rated == summary.user_counts.sum():
+            return self
+        rated = replace(self, folder=self.folder / "rated")
+        if not (done := rated.folder / "complete").exists():
+            self.over_blocks(partial(_store_rated, rated.inside_task))
+            complete([rated], len(summary.item_counts), self.workers)
+            done.touch()
+        return rated
 
 
-def work(user_counts: np.ndarray, films: int) -> int:
-    """What it costs to solve every user and film, in ratings."""
-    return int(user_counts.sum() + ROW_COST * (len(user_counts) + films))
+def complete(matrices: list[Interactions], items: int, workers: Workers) -> None:
+    """Once every block of users is stored: summarise them, and lay them out by item too."""
+    matrices = [matrix.inside_task for matrix in matrices]
+    workers(partial(Interactions.summarise, items=items), matrices)
+    workers(partial(_transpose, matrices), range(matrices[0].blocks))
+
+
+def work(user_counts: np.ndarray, items: int) -> int:
+    """What it costs to solve every user and item, in entries."""
+    return int(user_counts.sum() + ROW_COST * (len(user_counts) + items))
 
 
 def cuts(counts: np.ndarray, blocks: int) -> np.ndarray:
-    """Where to cut rows with these counts of ratings into blocks of about equal work."""
+    """Where to cut rows with these counts of entries into blocks of about equal work."""
     so_far = np.concatenate([[0], np.cumsum(counts + ROW_COST)])
     return np.searchsorted(so_far, np.linspace(0, so_far[-1], blocks + 1))
 
 
-def _read_and_call(function: Callable, readers: tuple, ratings: Interactions, block: int) -> Any:
-    return function(*(read(ratings, block) for read in readers))
+def _read_and_call(function: Callable, read: Callable, matrix: Interactions, block: int) -> Any:
+    return function(read(matrix, block))
 
 
-def _take(chosen: np.ndarray, history: History, held_out: History) -> tuple[History, History]:
-    places = np.flatnonzero(chosen[history.rows])
-    return history.take(places), held_out.take(places)
+def _store_rated(rated: Interactions, matrix: Interactions, block: int) -> None:
+    rated.store(block, matrix.history(block).rated())
 
 
-def _summarise(items: int, ratings: Interactions) -> Summary:
-    return Summary.of([ratings.history(block) for block in range(ratings.blocks)], items)
-
-
-def _store_films(item_cuts: np.ndarray, ratings: Interactions, block: int) -> None:
-    first, end = item_cuts[block : block + 2]
-
-    def of_these_films(history: History) -> tuple[np.ndarray, ...]:
-        at = np.flatnonzero((history.indices >= first) & (history.indices < end))
-        users = np.repeat(history.rows, history.counts)
-        return history.indices[at] - first, users[at], history.ratings[at], history.later[at]
-
-    pieces = zip(*ratings.over_users(of_these_films), strict=True)
-    items, users, values, later = map(np.concatenate, pieces)
-    # NumPy sorts 16-bit keys by radix, several times faster.
-    order = np.argsort(items.astype(np.min_scalar_type(end - first)), kind="stable")
-    indptr = np.concatenate([[0], np.cumsum(np.bincount(items, minlength=end - first))])
-    rows = np.arange(first, end, dtype=np.int32)
-    films = Block(rows, indptr, users[order], values[order], later[order])
-    arrays.save(films, ratings.folder / "items" / str(block))
+def _transpose(matrices: list[Interactions], block: int) -> None:
+    for matrix in matrices:
+        matrix.transpose(block)

@@ -1,32 +1,27 @@
-"""Where a run keeps its ratings in blocks, and what is fitted to them, stage by stage."""
+"""Where a run keeps its events in blocks, the folds cut from them, and what is fitted to each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from reelsift.movies.data.csr import History
+from reelsift.movies.data.events import Events
 from reelsift.movies.data.ids import Ids
 from reelsift.movies.data.interactions import Interactions
 from reelsift.movies.engine import arrays
-from reelsift.movies.engine.workers import Workers, in_turn
+from reelsift.movies.engine.workers import Workers, in_turn, one_thread
 
-PARTS = ("train", "validation", "test")
-
-
-class Stage(Enum):
-    """Models are fitted three times. A stage sees the PARTS up to its value; the next judges it."""
-
-    TUNING = 0
-    TESTING = 1
-    RELEASE = 2
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
 class Layout:
     root: Path
+    workers: Workers = in_turn
 
     @property
     def users(self) -> Ids:
@@ -40,47 +35,55 @@ class Layout:
     def user_cuts(self) -> np.ndarray:
         return np.load(self.root / "user_cuts.npy")
 
-    def ratings(self, stage: Stage, workers: Workers = in_turn) -> Interactions:
-        return Interactions(self.root / stage.name.lower(), len(self.user_cuts) - 1, workers)
-
-    def events(self, block: int) -> Path:
-        """All that one block of users did, before it is split."""
-        return self.root / "events" / str(block)
-
-    def signals(self, stage: Stage) -> Path:
-        return self.root / stage.name.lower() / "signals"
-
-    def side_features(self, side: str) -> Path:
-        """The one-hot features of the "users" or the "items", in index order."""
-        return self.root / f"{side}_side_features.npy"
+    @property
+    def blocks(self) -> range:
+        return range(len(self.user_cuts) - 1)
 
     def start(self, users: Ids, items: Ids, user_cuts: np.ndarray) -> None:
         arrays.save(users, self.root / "users")
         arrays.save(items, self.root / "items")
         np.save(self.root / "user_cuts.npy", user_cuts)
 
-    def store(self, block: int, history: History, parts: np.ndarray) -> None:
-        """Store one block of users for every stage. `parts` numbers each rating's part."""
-        for stage in Stage:
-            seen, held_out = (
-                history.where(parts <= stage.value),
-                history.where(parts == stage.value + 1),
-            )
-            self.ratings(stage).store(block, seen, held_out)
+    def events(self, block: int) -> Events:
+        return arrays.load(Events, self.root / "events" / str(block))
 
-    def complete(self, workers: Workers) -> None:
-        """Once every block of users is stored."""
-        self.ratings(Stage.RELEASE, workers).where_it_fits(partial(_complete, self))
+    def store_events(self, block: int, events: Events) -> None:
+        arrays.save(events, self.root / "events" / str(block))
 
-    def sizes(self) -> tuple[dict[str, int], int]:
-        """The ratings in each part, and the users who have test ratings and no others."""
-        so_far = [self.ratings(stage).summary.user_counts for stage in Stage]
-        rows = np.diff([counts.sum() for counts in so_far], prepend=0)
-        return dict(zip(PARTS, rows.tolist(), strict=True)), int(
-            np.sum(so_far[Stage.TESTING.value] == 0)
-        )
+    def test_ratings(self, block: int) -> History:
+        """Every rating after the first test fold's cut, however long after."""
+        return arrays.load(History, self.root / "test_ratings" / str(block))
 
+    def store_test_ratings(self, block: int, ratings: History) -> None:
+        arrays.save(ratings, self.root / "test_ratings" / str(block))
 
-def _complete(layout: Layout, ratings: Interactions) -> None:
-    for stage in Stage:
-        layout.ratings(stage, ratings.workers).complete(len(layout.items))
+    def fold(self, number: int) -> Interactions:
+        return Interactions(self.root / "folds" / str(number), len(self.blocks), self.workers)
+
+    def models(self, fold: int) -> Path:
+        """A folder for each model that is fitted to a fold."""
+        return self.root / "folds" / str(fold) / "models"
+
+    def side_features(self, side: str) -> Path:
+        """The one-hot features of the "users" or the "items", in index order."""
+        return self.root / f"{side}_side_features.npy"
+
+    @property
+    def catalogue(self) -> Path:
+        """What the source tells of each item, in index order."""
+        return self.root / "catalogue.parquet"
+
+    @property
+    def inside_task(self) -> "Layout":
+        return Layout(self.root)
+
+    def over_blocks(self, function: Callable[["Layout", int], R]) -> list[R]:
+        return self.workers(partial(function, self.inside_task), self.blocks)
+
+    def in_one_task(self, function: Callable[["Layout"], R]) -> R:
+        return self.workers(function, [self.inside_task])[0]
+
+    def where_it_fits(self, function: Callable[["Layout"], R]) -> R:
+        """Small data pays for one Spark job in all, rather than for one a step."""
+        with one_thread():
+            return self.in_one_task(function) if len(self.blocks) == 1 else function(self)

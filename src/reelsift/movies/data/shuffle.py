@@ -1,4 +1,4 @@
-"""From the split table to blocks: ids become indexes, and Spark gathers each block's ratings."""
+"""From a table of events to blocks: ids become indexes, and Spark gathers each block's events."""
 
 import tempfile
 from contextlib import ExitStack
@@ -12,42 +12,45 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from reelsift.files import replacing
-from reelsift.movies.data.csr import History
+from reelsift.movies.data.events import Events
 from reelsift.movies.data.ids import Ids
 from reelsift.movies.data.interactions import LARGE, cuts, work
 from reelsift.movies.data.layout import Layout
-from reelsift.movies.engine import arrays
-from reelsift.movies.engine.workers import SparkWorkers
 from reelsift.spark.batches import Batches, in_bulk
 
 BLOCK_SIZE = 6_000_000
-NUMBERS = {"rating": "f4", "position": "u4", "timestamp": "f8", "tie": "i8"}
+LOTS = 1 << 20
+NUMBERS = {"rating": "f4", "weight": "f4", "timestamp": "f8", "tie": "i8"}
 ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])  # NumPy moves 32 bytes quickly
 
 
 def into_blocks(
-    split: DataFrame,
+    events: DataFrame,
     titled: DataFrame,
     layout: Layout,
     cores: int,
+    seed: int = 0,
     blocks: int | None = None,
 ) -> None:
-    """Store the blocks of users. `titled` names films, by `item_id`, that may have no ratings."""
-    # All that reaches the driver: a row for each user and for each film.
-    by_user = split.groupBy("user_id").count().toArrow().sort_by("user_id")
-    films = split.select("item_id").union(titled.select("item_id")).distinct().toArrow()
+    """Store the blocks of users. `titled` names items, by `item_id`, that may have no events."""
+    # All that reaches the driver: a row for each user and for each item.
+    by_user = events.groupBy("user_id").count().toArrow().sort_by("user_id")
+    items_met = events.select("item_id").union(titled.select("item_id")).distinct().toArrow()
     counts = by_user["count"].to_numpy()
-    blocks = blocks or _blocks_for(work(counts, len(films)), cores)
-    users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(films["item_id"].to_pylist())
+    blocks = blocks or _blocks_for(work(counts, len(items_met)), cores)
+    users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(items_met["item_id"].to_pylist())
     layout.start(users, items, cuts(counts, blocks))
 
     # Parcels go from task to task as files, which spares them two trips through the JVM.
     with tempfile.TemporaryDirectory(dir=layout.root, ignore_cleanup_errors=True) as folder:
-        split.mapInArrow(partial(_pack, layout, Path(folder)), "nothing int").collect()
-        workers = SparkWorkers(split.sparkSession, layout.root)
-        workers(partial(_unpack, layout, Path(folder)), range(blocks))
+        # A stable hash orders the events of one moment, and draws each pair's lot.
+        hashed = events.withColumn("tie", F.xxhash64(F.lit(seed), "user_id", "item_id"))
+        pack = partial(_pack, layout.inside_task, Path(folder))
+        hashed.mapInArrow(pack, "nothing int").collect()
+        layout.over_blocks(partial(_unpack, Path(folder)))
 
 
 def _blocks_for(work: int, cores: int) -> int:
@@ -78,18 +81,20 @@ def _pack(layout: Layout, parcels: Path, batches: Batches) -> Batches:
     yield from ()
 
 
-def _unpack(layout: Layout, parcels: Path, block: int) -> None:
+def _unpack(parcels: Path, layout: Layout, block: int) -> None:
     packed = b"".join(path.read_bytes() for path in sorted(parcels.glob(f"{block}.*")))
     rows = _in_order(np.frombuffer(packed, ROW))
     users = np.arange(*layout.user_cuts[block : block + 2])
     counts = np.diff(rows["user"].searchsorted(users, "right"), prepend=0)
-    history = History.of(users, counts, rows["item"], rows["rating"], rows["timestamp"])
-    arrays.save(history, layout.events(block))
-    arrays.save_array(rows["position"], layout.events(block) / "positions.npy")
+    # The hash's low bits, since its high ones order the ties.
+    lots = (rows["tie"] % LOTS + 1).astype(np.float32) / LOTS
+    names = "item", "rating", "weight", "timestamp"
+    items, ratings, weights, times = (rows[name].copy() for name in names)
+    layout.store_events(block, Events(users, counts, items, ratings, weights, times, lots))
 
 
 def _in_order(rows: np.ndarray) -> np.ndarray:
-    """As the split orders them: by time, with none counting as the oldest, and then by `tie`."""
+    """By user, then by time, with none counting as the oldest, and then by `tie`."""
     times = np.nan_to_num(rows["timestamp"], nan=-np.inf)
     keys = pa.table({"user": rows["user"], "time": times, "tie": rows["tie"]})
     order = pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names])

@@ -1,4 +1,4 @@
-"""One-hot features of users and films, from whatever the source tells of them."""
+"""One-hot features of users and items, from whatever the source tells of them."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,8 @@ def of_users(users: DataFrame) -> DataFrame | None:
 
 def of_items(items: DataFrame) -> DataFrame | None:
     dated = items.withColumn("decade", F.floor(F.col("year") / 10))
-    return one_hot(dated, "item_id", ["decade"], ["genres"])
+    described = dated.withColumnRenamed("features", "attributes")  # the encoder writes `features`
+    return one_hot(described, "item_id", ["decade"], ["genres", "attributes"])
 
 
 def one_hot(

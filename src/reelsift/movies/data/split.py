@@ -1,107 +1,164 @@
-"""Cut ratings into train, validation and test, the same whatever their order or partitioning.
+"""Cut the events into folds, the same whatever their order or partitioning.
 
-A method puts the ratings in a queue, or in one for each user. Test is the end of a queue, and
-validation is cut from the rest in the same way.
+Every event gets a part. Fold k sees the parts up to k, and is judged by part k + 1. The early folds
+teach the ranker, the test folds judge it, and the last fold sees everything and makes the release.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
-from pyspark.sql import DataFrame, Window
-from pyspark.sql import functions as F
 
+from reelsift.movies.data import interactions
 from reelsift.movies.data.csr import History
+from reelsift.movies.data.events import Events
 from reelsift.movies.data.layout import Layout
-from reelsift.movies.engine import arrays
-from reelsift.movies.engine.workers import Workers
+from reelsift.movies.data.strength import Scale
+from reelsift.movies.data.summary import sampled
 
-LOTS = 1_000_000
-TIME_BUCKETS = 1 << 16
-FEWEST_TO_SPARE_ONE = 3  # or users with few ratings would give nothing to tune on
+Method = Literal["time", "latest", "next", "random"]
+DAY = 86_400
+
+# Small data needs many folds to give enough lists, and can afford them.
+WORK_IN_ALL = 8_000_000
+MOST_TIME_STEPS, MOST_FOLDS = 6, 3
+# A list lives for days. On a quiet site it is judged for longer, until this many events have come.
+HORIZON, ENOUGH_EVENTS = 3 * DAY, 100_000
+ENOUGH_RETURNING = 300  # users
+FEWEST_TO_SPARE_ONE = 3  # or users with few events would give nothing to learn from
+MOST_NEXT = 8  # of a user's events that teach the ranker under `next`
 
 
 @dataclass(frozen=True)
-class Cut:
-    share: float
-    length: int | None  # of the queue, if there is one for all users
+class Folds:
+    method: Method
+    reason: str
+    test_share: float
+    scale: Scale
+    first_test: int
+    release: int
+    cut_offs: tuple[float, ...] = ()  # under `time`: the last moment that each fold sees
+    horizons: tuple[float, ...] = ()  # and the last by which its lists are judged
 
-    def parts(self, history: History, positions: np.ndarray) -> np.ndarray:
-        """For each rating of a block: 0 for train, 1 for validation and 2 for test."""
-        if self.length is None:
-            # A history is in order of time already, so Spark need sort nothing for this.
-            totals = history.counts
-            positions = totals.repeat(totals) - history.later
-            train, validation = (end.repeat(totals) for end in self._ends(totals))
-        else:
-            train, validation = self._ends(np.array(self.length))
-        return (positions > train).astype(np.int8) + (positions > validation)
+    @property
+    def training(self) -> range:
+        return range(self.first_test)
 
-    def apply(self, layout: Layout, workers: Workers) -> None:
-        """Cut every block of users into the parts that each stage sees and is judged by."""
-        workers(partial(self._cut_block, layout), range(len(layout.user_cuts) - 1))
-        layout.complete(workers)
+    @property
+    def testing(self) -> range:
+        return range(self.first_test, self.release)
 
-    def _cut_block(self, layout: Layout, block: int) -> None:
-        history = arrays.load(History, layout.events(block))
-        positions = arrays.load_array(layout.events(block) / "positions.npy")
-        layout.store(block, history, self.parts(history, positions))
+    def parts(self, events: Events) -> np.ndarray:
+        if self.method == "time":  # an event without a time counts as the oldest
+            return np.searchsorted(self.cut_offs, np.nan_to_num(events.times, nan=-np.inf))
+        if self.method == "random":  # a pair stays in its part as the data grows
+            return np.searchsorted(
+                (1 - self.test_share) ** np.arange(self.release, 0, -1), events.lots
+            )
+        kept, later = events.counts, events.log.later
+        parts = np.full(len(later), self.release, np.int8)
+        for fold in reversed(range(self.release)):
+            kept = kept - self._held(fold, kept)
+            parts -= later >= np.repeat(events.counts - kept, events.counts)
+        return parts
 
-    def _ends(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The last positions of train and of validation."""
-        return self._kept(self._kept(totals)), self._kept(totals)
-
-    def _kept(self, rows: np.ndarray) -> np.ndarray:
-        held = (rows * self.share + 1e-9).astype(int)  # 0.29 * 100 is a hair under 29
-        return rows - np.maximum(held, rows >= FEWEST_TO_SPARE_ONE)
-
-
-def split(ratings: DataFrame, method: str, test_share: float, seed: int) -> tuple[DataFrame, Cut]:
-    """Add each rating's `position` in the queue, from 1, and say where to cut it.
-
-    With a queue for each user, `position` is left at 0. `tie` is a stable hash that orders ratings
-    made at the same time. A rating without a time counts as the oldest.
-    """
-    hashed = ratings.withColumn("tie", F.xxhash64(F.lit(seed), "user_id", "item_id"))
-    queued, length = METHODS[method](hashed)
-    columns = "user_id", "item_id", "rating", "timestamp", "tie", "position"
-    return queued.select(*columns), Cut(test_share, length)
+    def _held(self, fold: int, counts: np.ndarray) -> np.ndarray:
+        """How many of each user's last events judge a fold."""
+        if self.method == "latest":
+            held = (counts * self.test_share + 1e-9).astype(int)  # 0.29 * 100 is a hair under 29
+            return np.maximum(held, counts >= FEWEST_TO_SPARE_ONE)
+        return (counts > 1) * (1 if fold in self.testing else (counts // 15).clip(1, MOST_NEXT))
 
 
-def _latest(ratings: DataFrame) -> tuple[DataFrame, None]:
-    """Each user's ratings by time. `Cut` reads the positions off their history."""
-    return ratings.withColumn("position", F.lit(0)), None
+@dataclass(frozen=True)
+class Sizes:
+    train: int
+    validation: int
+    test: int
+    cold_users: int  # with test events and no others
 
 
-def _time(ratings: DataFrame) -> tuple[DataFrame, int]:
-    """All ratings by time. Positions come from buckets of time, sorted side by side."""
-    [(first, last, total)] = ratings.agg(
-        F.min("timestamp"), F.max("timestamp"), F.count("*")
-    ).collect()
-    width = (last - first) // TIME_BUCKETS + 1
-    bucket = F.coalesce(F.floor((F.col("timestamp") - first) / width), F.lit(-1))
-    bucketed = ratings.withColumn("bucket", bucket)
-    earlier_buckets = Window.orderBy("bucket").rowsBetween(Window.unboundedPreceding, -1)
-    offsets = (
-        bucketed.groupBy("bucket")
-        .count()
-        .select("bucket", F.sum("count").over(earlier_buckets).alias("earlier"))
-        .fillna(0)
-    )
-    within = F.row_number().over(Window.partitionBy("bucket").orderBy("timestamp", "tie"))
-    ranked = bucketed.join(F.broadcast(offsets), on="bucket", how="left")
-    return ranked.withColumn("position", F.col("earlier") + within), total
+def plan(
+    method: Method | Literal["auto"], share: float, scale: Scale, frugal: bool, layout: Layout
+) -> Folds:
+    """Choose the folds. If `frugal`, as few as will do. For use inside a task."""
+    blocks = [layout.events(block) for block in layout.blocks]
+    weights = sampled([events.weights for events in blocks])
+    if (weights > 0).any():
+        scale = replace(scale, typical_weight=float(np.median(weights[weights > 0])))
+    counts = np.concatenate([events.counts for events in blocks])
+    affordable = 1 if frugal else WORK_IN_ALL // interactions.work(counts, len(layout.items))
+    times = np.sort(np.nan_to_num(sampled([events.times for events in blocks]), nan=-np.inf))
+
+    def by_user(method: Method, reason: str) -> Folds:
+        early = 1 if method == "next" else int(np.clip(affordable - 2, 1, MOST_FOLDS))
+        return Folds(method, reason, share, scale, early, early + 1)
+
+    if method != "random" and times[-1] == -np.inf:
+        return by_user("random", "The rows have no times, so they were split at random.")
+    if method not in ("auto", "time"):
+        return by_user(method, f"The setting split is {method}.")
+    steps = int(np.clip(affordable // 3, 1, MOST_TIME_STEPS))
+    folds = _in_time(times, int(counts.sum()), share, scale, steps)
+    if method == "time":
+        return folds
+    cut_off = folds.cut_offs[folds.first_test]
+    returning = sum(_returning(events, scale, cut_off) for events in blocks)
+    found = f"{returning:,} users came back after the cut-off and liked something new"
+    if returning >= ENOUGH_RETURNING:
+        return replace(folds, reason=f"{found}, which is enough to learn and judge from.")
+    return by_user("latest", f"{found}, and a split in time needs {ENOUGH_RETURNING}.")
 
 
-def _random(ratings: DataFrame) -> tuple[DataFrame, int]:
-    """A pair's hash alone decides its part, so it stays there as the data grows."""
-    # Hashed again, or the held-out rows would also be the last of every tie in time.
-    return ratings.withColumn("position", F.pmod(F.xxhash64("tie"), F.lit(LOTS)) + 1), LOTS
+def cut(folds: Folds, layout: Layout) -> Sizes:
+    """Store every fold's interactions, and those that judge it."""
+    by_block = layout.over_blocks(partial(_cut_block, folds))
+    matrices = [layout.fold(fold) for fold in range(folds.release + 1)]
+    interactions.complete(matrices, len(layout.items), layout.workers)
+    return Sizes(*np.sum(by_block, axis=0).tolist())
 
 
-METHODS: dict[str, Callable[[DataFrame], tuple[DataFrame, int | None]]] = {
-    "latest": _latest,
-    "time": _time,
-    "random": _random,
-}
+def _in_time(times: np.ndarray, events: int, share: float, scale: Scale, steps: int) -> Folds:
+    """`steps` cut-offs share out the test events, and as far apart, others go before them."""
+    early = 2 * steps - 1
+    step = min(share / steps, (0.8 - share) / early)
+    shares = 1 - share + np.r_[step * np.arange(-early, 0), share / steps * np.arange(steps + 1)]
+
+    def moments(shares: np.ndarray) -> np.ndarray:
+        places = np.ceil(shares * len(times) - 1e-6).astype(int) - 1
+        return times[places.clip(0, len(times) - 1)].clip(-1e18)
+
+    cut_offs = moments(shares[:-1])
+    horizons = np.maximum(cut_offs + HORIZON, moments(shares[:-1] + ENOUGH_EVENTS / events))
+    reason = "The setting split is time."
+    moments_of = tuple(cut_offs.tolist()), tuple(horizons.tolist())
+    return Folds("time", reason, share, scale, early, early + steps, *moments_of)
+
+
+def _returning(events: Events, scale: Scale, cut_off: float) -> int:
+    before = ~(events.times > cut_off)
+    since = events.interactions(scale, events.first_met(before))
+    known = np.bincount(events.log.owners, before, len(events.users)) > 0
+    return int(np.sum(known & (since.where(since.is_like).counts > 0)))
+
+
+def _cut_block(folds: Folds, layout: Layout, block: int) -> list[int]:
+    events = layout.events(block)
+    parts = folds.parts(events)
+
+    def interactions_of(kept: np.ndarray) -> History:
+        return events.interactions(folds.scale, kept)
+
+    for fold in range(folds.release):
+        held = (parts == fold + 1) & events.first_met(parts <= fold)
+        if folds.horizons:
+            held &= events.times <= folds.horizons[fold]
+        layout.fold(fold).store(block, interactions_of(parts <= fold), interactions_of(held))
+    layout.fold(folds.release).store(block, interactions_of(parts <= folds.release))
+
+    is_test = parts > folds.first_test
+    layout.store_test_ratings(block, interactions_of(is_test & ~np.isnan(events.ratings)))
+    train, test = int(np.sum(parts == 0)), int(is_test.sum())
+    cold = int(np.sum(layout.fold(folds.first_test).history(block).counts == 0))
+    return [train, len(parts) - train - test, test, cold]

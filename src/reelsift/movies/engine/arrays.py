@@ -1,7 +1,6 @@
 """Dataclasses of arrays and plain values, kept as a folder of .npy files and one JSON file."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -33,12 +32,12 @@ def save_array(array: np.ndarray, path: Path) -> None:
         np.save(aside, array, allow_pickle=False)
 
 
-def load(kind: type[T], folder: Path, stored_as: Mapping[str, str] = {}) -> T:
+def load(kind: type[T], folder: Path) -> T:
     """Memory-mapped, so that opening costs the same whatever the size."""
     values = json.loads((folder / VALUES).read_bytes())
     for field in fields(kind):  # type: ignore[arg-type]
         if field.name not in values:
-            values[field.name] = load_array(folder / f"{stored_as.get(field.name, field.name)}.npy")
+            values[field.name] = load_array(folder / f"{field.name}.npy")
     return kind(**values)
 
 

@@ -7,30 +7,18 @@ over it into straight vector instructions.
 import importlib
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-# Loading Numba takes longer than interpreting a kernel over one row of this many ratings.
-MOST_INTERPRETED = 300
 ZERO, ONE = np.float32(0), np.float32(1)
 
 
 def kernel(loops: Callable[..., None]) -> Callable[..., None]:
-    """Compile `loops` when it first meets more work than someone new brings to a query."""
+    """Numba is loaded only here, so that a query which needs no kernel starts quickly."""
+    import numba
 
-    @cache
-    def compiled() -> Callable[..., None]:
-        import numba
-
-        importlib.import_module("reelsift.movies.engine.simd")
-        return numba.njit(loops, cache=True, fastmath=True, error_model="numpy")
-
-    def run(indptr: np.ndarray, *arguments: Any) -> None:
-        is_tiny = len(indptr) == 2 and indptr[1] <= MOST_INTERPRETED
-        (loops if is_tiny else compiled())(indptr, *arguments)
-
-    return run
+    importlib.import_module("reelsift.movies.engine.simd")
+    return numba.njit(loops, cache=True, fastmath=True, error_model="numpy", nogil=True)
 
 
 def add_pull(

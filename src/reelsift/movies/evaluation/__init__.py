@@ -1,1 +1,1 @@
-"""Score a model: on the test ratings, after the refit, and on ratings that came since."""
+"""Score a model: on the test folds, after the refit, and on rows that came since."""

@@ -6,7 +6,7 @@ regressions on side features, and a prediction is corrected by the user's own re
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -17,10 +17,10 @@ from reelsift.movies.models.als import corrections, svd
 from reelsift.movies.models.als.loop import alternate
 from reelsift.movies.models.als.priors import Prior, average, features
 from reelsift.movies.models.als.variational import FixedSide, Posterior, means_of, point_moments
-from reelsift.movies.signals.signal import FitContext
 
 if TYPE_CHECKING:
     from reelsift.movies.data.interactions import Interactions
+    from reelsift.movies.models.source import FitContext
 
 SVD_RANK = 64
 RANK, RANK_WHEN_LARGE = 20, 16
@@ -29,8 +29,6 @@ RANK, RANK_WHEN_LARGE = 20, 16
 @dataclass(frozen=True)
 class ExplicitALS:
     """Vectors are (factors, bias). The last of each side, at index -1, is for an unknown id."""
-
-    needs_times: ClassVar[bool] = False
 
     user_vectors: np.ndarray
     item_vectors: np.ndarray
@@ -48,7 +46,7 @@ class ExplicitALS:
     is_plain: bool = False  # MLlib's factors: a prediction is their product, and no more
 
     @classmethod
-    def fit(cls, ratings: "Interactions", context: FitContext, earlier: Self | None) -> Self:
+    def fit(cls, ratings: "Interactions", context: "FitContext", earlier: Self | None) -> Self:
         summary, settings = ratings.summary, context.settings
         # A head start saves time, but factors that faded on fewer ratings do not grow back.
         earlier = earlier if ratings.is_large else None
@@ -60,10 +58,18 @@ class ExplicitALS:
         start, passes = (earlier.basis, 1) if earlier else (guess, max(ratings.sweeps(5), 2))
         basis, of_users, of_items = svd.fit(ratings, start, passes)
         users = _side(
-            summary, summary.user_counts, size, of_users, np.load(context.user_side_features)
+            summary,
+            summary.user_counts,
+            size,
+            of_users,
+            np.load(context.layout.side_features("users")),
         )
         items = _side(
-            summary, summary.item_counts, size, of_items, np.load(context.item_side_features)
+            summary,
+            summary.item_counts,
+            size,
+            of_items,
+            np.load(context.layout.side_features("items")),
         )
         quarter = max(sweeps // 4, 1)
         if earlier:
@@ -125,10 +131,6 @@ class ExplicitALS:
     def items(self) -> np.ndarray:
         return self.item_vectors[:-1]
 
-    def user_factors(self, history: History) -> np.ndarray:
-        # A user's own bias moves all their items alike, so a list has no use for it.
-        return np.column_stack([self._vectors(history)[:, :-1], np.ones(len(history), np.float32)])
-
     def predict(
         self,
         history: History,
@@ -137,6 +139,7 @@ class ExplicitALS:
         times: np.ndarray | None = None,
     ) -> np.ndarray:
         """Stars for the users at `places` in a history, not yet held within the rating range."""
+        history = history.rated()
         users = self._vectors(history)
         stars = self._product(users[places], items)
         if self.is_plain:

@@ -1,1 +1,1 @@
-"""From vectors to lists, and how good a list is."""
+"""From histories to lists: candidates, their features, the ranker, and how good a list is."""

@@ -1,8 +1,8 @@
-"""How good lists are. A hit is an item that the user liked among their held-out ratings."""
+"""How good lists are. A hit is an item that the user liked among their held-out interactions."""
 
 import numpy as np
 
-from reelsift.movies.data.csr import History, pairs
+from reelsift.movies.data.csr import History
 
 AT = 10
 DISCOUNTS = 1 / np.log2(np.arange(AT) + 2)
@@ -10,8 +10,7 @@ DISCOUNTS = 1 / np.log2(np.arange(AT) + 2)
 
 def hits(lists: np.ndarray, liked: History) -> np.ndarray:
     """Whether each pick is among its user's likes."""
-    picked = pairs(np.arange(len(lists))[:, None], lists)
-    return np.isin(picked, pairs(liked.owners, liked.indices))
+    return liked.find(np.arange(len(lists))[:, None], lists) >= 0
 
 
 def ndcg(hit: np.ndarray, likes: np.ndarray) -> np.ndarray:
@@ -30,10 +29,3 @@ def precision(hit: np.ndarray) -> np.ndarray:
 
 def recall(hit: np.ndarray, likes: np.ndarray) -> np.ndarray:
     return hit[:, :AT].sum(axis=1) / likes.clip(1)
-
-
-def judged(seen: History, held_out: History, liked_from: float) -> tuple[History, History]:
-    """The history and the held-out likes of the users who have such likes."""
-    liked = held_out.where(held_out.ratings >= liked_from)
-    places = np.flatnonzero(liked.counts)
-    return seen.take(places), liked.take(places)

@@ -1,5 +1,6 @@
-"""Fill a release's folder: the model, the films, and the lists, each block's from its own task."""
+"""Fill a release's folder: the model, the items, and the lists, each block's from its own task."""
 
+import os
 import shutil
 from functools import partial
 from pathlib import Path
@@ -9,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from reelsift.movies.data.interactions import Interactions
-from reelsift.movies.data.layout import Layout, Stage
+from reelsift.files import replacing
+from reelsift.movies.data import catalogue
+from reelsift.movies.data.layout import Layout
 from reelsift.movies.engine import arrays
-from reelsift.movies.engine.workers import Workers
-from reelsift.movies.ranking.lists import NONE
-from reelsift.movies.serving.model import Model, Outline, Picks, not_excluded
+from reelsift.movies.models import source
+from reelsift.movies.models.explicit_als import ExplicitALS
+from reelsift.movies.serving.model import Model
 from reelsift.movies.serving.similarity import similarity_vectors
-from reelsift.movies.signals.blend import Blend
+from reelsift.movies.serving.stored import NONE, Outline, Picks
 from reelsift.settings.pipelines import MovieSettings
 
 USERS_AT_ONCE = 4096
@@ -34,68 +36,96 @@ USER = pa.field("user_id", pa.string())
 
 
 def fill(
-    release: Path,
-    layout: Layout,
-    titles: pa.Table,
-    settings: MovieSettings,
-    workers: Workers,
+    release: Path, fold: int, settings: MovieSettings, chart: str, personal: bool, layout: Layout
 ) -> None:
-    """`titles` has item_id, title, genres and year, for any of the films."""
+    """From the models of `fold`. Unless `personal`, everyone's list is the `chart`."""
     shutil.rmtree(release, ignore_errors=True)
-    ratings, folder = layout.ratings(Stage.RELEASE, workers), release / "model"
-    counts = ratings.summary.item_counts
-    scale = settings.min_rating, settings.max_rating, settings.lowest_like
-    alike = similarity_vectors(
-        Blend.load(layout.signals(Stage.RELEASE)), np.load(layout.side_features("items"))
+    matrix, folder = layout.fold(fold), release / "model"
+    summary, described = matrix.summary, pq.read_table(layout.catalogue)
+    originals = catalogue.originals(described, summary.item_counts)
+    is_named = pc.is_in(described["item_id"], pa.array(settings.exclude, pa.string())).to_numpy()
+    excluded = np.isin(originals, originals[is_named]) | ~described["available"].to_numpy()
+
+    _adopt(layout.models(fold), folder / "models")
+    _adopt(matrix.folder / "users", folder / "history")
+    stars = folder / "models" / "explicit_als"
+    outline = Outline(
+        settings.min_rating,
+        settings.max_rating,
+        settings.lowest_like,
+        settings.top_n,
+        chart,
+        personal,
+        now=float(summary.clock.max(initial=0)),
+        user_cuts=layout.user_cuts,
+        item_counts=summary.item_counts,
+        allowed=~excluded & (originals == np.arange(len(originals))),
+        originals=originals,
+        similarity=similarity_vectors(
+            source.load(folder / "models"),
+            arrays.load(ExplicitALS, stars) if stars.is_dir() else None,
+        ),
     )
-    arrays.save(Outline(*scale, layout.user_cuts, counts, alike), folder)
+    arrays.save(outline, folder)
     arrays.save(layout.users, folder / "users")
     arrays.save(layout.items, folder / "items")
-    shutil.copytree(layout.signals(Stage.RELEASE), folder / "signals")
-    shutil.copytree(ratings.folder / "users", folder / "history")
+    pq.write_table(_items(described, summary.item_counts, excluded), release / "items.parquet")
 
-    films = _films(layout.items.as_arrow().cast(pa.string()), titles, counts, settings.exclude)
-    pq.write_table(films, release / "items.parquet")
-    model = Model.open(release)
-    fallback = model.picks(model.cold_user(), settings.top_n, not_excluded(films))
-    pq.write_table(_table(fallback, films), release / "fallback.parquet")
-    (release / "recommendations.parquet").mkdir()
-    ratings.over_blocks(partial(_write_lists, release, settings.top_n))
+    layout.over_blocks(partial(_write_lists, release))
+    _adopt(layout.root / "lists", folder / "lists")
+    _adopt(layout.root / "recommendations", release / "recommendations.parquet")
+    _adopt(layout.root / "fallback", release)
 
 
-def _films(ids: pa.Array, titles: pa.Table, counts: np.ndarray, exclude: list[str]) -> pa.Table:
-    described = titles.take(pc.index_in(ids, titles["item_id"].combine_chunks()))
+def write_picks(picks: Picks, items: pa.Table, path: Path, users: pa.Array | None = None) -> None:
+    """As a table, with a `user_id` for each list unless it is the one for a cold user."""
+    ranks = np.arange(len(picks.items)) - np.repeat(picks.indptr[:-1], picks.counts) + 1
+    columns = {
+        "rank": ranks,
+        "item_id": items["item_id"].take(picks.items),
+        "title": items["title"].take(picks.items),
+        "stars": pa.array(picks.stars, mask=np.isnan(picks.stars)),
+        "personal": np.full(len(ranks), picks.personal),
+        "because": items["title"].take(pa.array(picks.because, mask=picks.because == NONE)),
+    }
+    table = pa.table(columns, PICK)
+    if users is not None:
+        owners = users.take(np.repeat(np.arange(len(users)), picks.counts))
+        table = table.add_column(0, USER, owners.cast(pa.string()))
+    path.parent.mkdir(exist_ok=True)
+    with replacing(path, durable=False) as aside:
+        pq.write_table(table, aside, row_group_size=10 * USERS_AT_ONCE)
+
+
+def _items(described: pa.Table, counts: np.ndarray, excluded: np.ndarray) -> pa.Table:
     return pa.table(
         {
-            "item_id": ids,
-            "title": pc.coalesce(described["title"], ids),
-            "genres": described["genres"].fill_null([]),
+            "item_id": described["item_id"],
+            "title": pc.coalesce(described["title"], described["item_id"]),
+            "genres": described["genres"],
             "year": described["year"],
             "ratings": counts,
-            "excluded": pc.is_in(ids, pa.array(exclude, pa.string())),
+            "excluded": excluded,
+            "features": described["features"],
         }
     )
 
 
-def _write_lists(release: Path, n: int, _: Interactions, block: int) -> None:
-    model, films = Model.open(release), pq.read_table(release / "items.parquet")
-    user_ids, allowed = model.users.as_arrow(), not_excluded(films)
-    part = release / "recommendations.parquet" / f"part-{block:05}.parquet"
-    with pq.ParquetWriter(part, PICK.insert(0, USER)) as writer:
-        for users in model.histories[block].chunks(USERS_AT_ONCE):
-            picks = model.picks(users, n, allowed)
-            owners = user_ids.take(np.repeat(users.rows, picks.counts)).cast(pa.string())
-            writer.write_table(_table(picks, films).add_column(0, USER, owners))
+def _write_lists(release: Path, layout: Layout, block: int) -> None:
+    """Outside the release, where a second try of this task can leave nothing in it."""
+    model, items = Model.open(release), pq.read_table(release / "items.parquet")
+    history, n = model.histories[block], model.outline.top_n
+    picks = Picks.joined([model.ranked(users, n) for users in history.chunks(USERS_AT_ONCE)])
+    arrays.save(picks, layout.root / "lists" / str(block))
+    part = layout.root / "recommendations" / f"part-{block:05}.parquet"
+    write_picks(picks, items, part, model.users.as_arrow().take(history.rows))
+    if block == 0:
+        fallback = model.ranked(model.cold_user(), n)
+        arrays.save(fallback, layout.root / "lists" / "fallback")
+        write_picks(fallback, items, layout.root / "fallback" / "fallback.parquet")
 
 
-def _table(picks: Picks, films: pa.Table) -> pa.Table:
-    firsts = np.repeat(np.cumsum(picks.counts) - picks.counts, picks.counts)
-    columns = {
-        "rank": np.arange(len(firsts)) - firsts + 1,
-        "item_id": films["item_id"].take(picks.items),
-        "title": films["title"].take(picks.items),
-        "stars": picks.stars.round(2),
-        "personal": np.full(len(firsts), picks.personal),
-        "because": films["title"].take(pa.array(picks.because, mask=picks.because == NONE)),
-    }
-    return pa.table(columns, PICK)
+def _adopt(folder: Path, target: Path) -> None:
+    """Link the finished files in. Nothing writes to a file once it has its name."""
+    unfinished = shutil.ignore_patterns(".*")
+    shutil.copytree(folder, target, ignore=unfinished, copy_function=os.link, dirs_exist_ok=True)

@@ -1,50 +1,26 @@
 """A release's model, as queries read it: memory-mapped, with neither Spark nor pandas."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reelsift.errors import UsageError
 from reelsift.movies.data.csr import History
 from reelsift.movies.data.ids import UNKNOWN, Ids
 from reelsift.movies.engine import arrays
-from reelsift.movies.ranking.lists import NONE
-from reelsift.movies.serving import format_1
-from reelsift.movies.signals import alike
-from reelsift.movies.signals.blend import Blend
+from reelsift.movies.models.explicit_als import ExplicitALS
+from reelsift.movies.serving.stored import NONE, Outline, Picks
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from reelsift.movies.ranking.ranker import TwoStage
 
-
-def not_excluded(films: "pa.Table") -> np.ndarray:
-    """Which films of a release's table may be on a list."""
-    return ~np.array(films["excluded"].to_pylist(), bool)  # `to_numpy` would import pandas
-
-
-@dataclass(frozen=True)
-class Picks:
-    """Lists, best first: one for each viewer, end to end."""
-
-    items: np.ndarray
-    stars: np.ndarray
-    because: np.ndarray  # the nearest film that the viewer liked, or NONE
-    personal: bool
-    counts: np.ndarray  # the length of each list
-
-
-@dataclass(frozen=True)
-class Outline:
-    min_rating: float
-    max_rating: float
-    liked_from: float
-    user_cuts: np.ndarray  # block b holds the users from user_cuts[b] up to user_cuts[b + 1]
-    item_counts: np.ndarray
-    similarity: np.ndarray  # a unit vector for each film
+WELL_KNOWN = 10  # interactions; an item with fewer may be like another by chance
 
 
 @dataclass(frozen=True)
@@ -52,22 +28,36 @@ class Model:
     users: Ids
     items: Ids
     outline: Outline
-    blend: Blend
-    histories: list[History]
+    histories: list[History]  # by block
+    lists: list[Picks]  # by block, then the list for a cold user; empty while they are being made
+    explicit_als: ExplicitALS | None  # None without ratings
+    open_two_stage: Callable[[], "TwoStage"]
 
     @classmethod
     def open(cls, release: Path) -> Self:
         folder = release / "model"
-        names = format_1.STORED_AS if (folder / "likeness.npy").exists() else {}
-        outline = arrays.load(Outline, folder, names)
-        blocks = range(len(outline.user_cuts) - 1)
+        users, items = (arrays.load(Ids, folder / side) for side in ("users", "items"))
+        if (folder / "signals").is_dir():
+            from reelsift.movies.serving import format_1
+
+            return cls(users, items, *format_1.migrate(release, users, items))
+        outline, stars = arrays.load(Outline, folder), folder / "models" / "explicit_als"
+        blocks = [str(block) for block in range(len(outline.user_cuts) - 1)]
+        lists = [folder / "lists" / name for name in (*blocks, "fallback")]
         return cls(
-            arrays.load(Ids, folder / "users"),
-            arrays.load(Ids, folder / "items"),
+            users,
+            items,
             outline,
-            Blend.load(folder / "signals", names),
-            [arrays.load(History, folder / "history" / str(block), names) for block in blocks],
+            [arrays.load(History, folder / "history" / block) for block in blocks],
+            [arrays.load(Picks, each) for each in lists] if lists[-1].is_dir() else [],
+            arrays.load(ExplicitALS, stars) if stars.is_dir() else None,
+            partial(_two_stage, folder / "models", outline.chart),
         )
+
+    @cached_property
+    def two_stage(self) -> "TwoStage":
+        """Opened on first use, since a stored list needs neither it nor Numba."""
+        return self.open_two_stage()
 
     @property
     def min_rating(self) -> float:
@@ -80,115 +70,139 @@ class Model:
     def user_history(self, user: int) -> History:
         if user == UNKNOWN:
             return self.cold_user()
-        block = self.outline.user_cuts.searchsorted(user, "right") - 1
-        return self.histories[block].take([user - self.outline.user_cuts[block]])
+        block, place = self._locate(user)
+        return self.histories[block].part(place, place + 1)
 
     def fold_in(
         self, items: ArrayLike, ratings: ArrayLike, times: ArrayLike | None = None
     ) -> History:
-        """Someone the model was not trained on. Of two ratings of a film, the latest counts."""
-        items, ratings = np.asarray(items, int), np.asarray(ratings, float)
+        """Someone the model was not trained on. A NaN rating is a watch, and a NaN time is now."""
+        items, ratings = np.asarray(items, int), np.asarray(ratings, np.float32)
         times = np.full(len(items), np.nan) if times is None else np.asarray(times, float)
-        latest_first = np.argsort(np.nan_to_num(times, nan=-np.inf), kind="stable")[::-1]
-        films, latest = np.unique(items[latest_first], return_index=True)
-        kept = latest_first[np.sort(latest[films != UNKNOWN])][::-1]
-        return History.of([UNKNOWN], [len(kept)], items[kept], ratings[kept], times[kept])
+        times = np.where(np.isnan(times), self.outline.now, times)
+        order = np.argsort(times, kind="stable")
+        strengths = self.outline.scale.strengths(ratings, np.ones(len(items), np.float32))
+        return _one_user(items[order], ratings[order], strengths[order], times[order])
 
     def extended(self, history: History, items: ArrayLike) -> History:
-        """One user's history, followed by items that they have just watched and liked."""
+        """One user's history, followed by items that they have just watched."""
         items = np.asarray(items, int)
-        latest = np.nanmax(history.times, initial=0)
-        return self.fold_in(
-            np.append(history.indices, items),
-            np.append(history.ratings, np.full(len(items), self.max_rating)),
-            np.append(history.times, np.full(len(items), latest)),
-        )
+        # To watch a film again says nothing against the rating that it was given.
+        rated = np.append(history.ratings, np.nan)[history.find(np.zeros_like(items), items)]
+        more = self.fold_in(items, rated)
+        names = "indices", "ratings", "strengths", "times"
+        return _one_user(*(np.append(getattr(history, n), getattr(more, n)) for n in names))
 
     def cold_user(self) -> History:
         return self.fold_in([], [])
 
     def history(self, user: int) -> tuple[np.ndarray, np.ndarray]:
-        """A user's films and ratings, from first to last."""
-        viewer = self.user_history(user)
+        """A user's items and ratings, from first to last."""
+        history = self.user_history(user)
         # By way of text, single precision's 3.7 comes back as 3.7 and not as 3.700000047.
-        return viewer.indices, viewer.ratings.astype(str).astype(float)
+        return history.indices, history.ratings.astype(str).astype(float)
 
-    def rating_of(self, users: ArrayLike, items: ArrayLike) -> np.ndarray:
-        """The rating that the model was trained on for each pair, else NaN."""
+    def known(self, users: ArrayLike, items: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair: whether the model was trained on it, and its rating, else NaN."""
         users, items = np.asarray(users), np.asarray(items)
-        ratings = np.full(len(users), np.nan, np.float32)
+        is_known, ratings = np.zeros(len(users), bool), np.full(len(users), np.nan, np.float32)
         for block, at, places in self._by_block(users):
-            ratings[at] = block.rating_of(places, items[at])
-        return ratings
-
-    def _by_block(self, users: np.ndarray) -> Iterator[tuple[History, np.ndarray, np.ndarray]]:
-        """Each block that holds some of the users, which of them, and their places in it."""
-        firsts = [UNKNOWN, *self.outline.user_cuts[:-1]]
-        for first, block in zip(firsts, [self.cold_user(), *self.histories], strict=True):
-            at = np.flatnonzero((users >= first) & (users < first + len(block)))
-            if len(at):
-                yield block, at, users[at] - first
+            entries = block.find(places, items[at])
+            at, entries = at[entries != UNKNOWN], entries[entries != UNKNOWN]
+            is_known[at], ratings[at] = True, block.ratings[entries]
+        return is_known, ratings
 
     def stars(
         self, users: ArrayLike, items: ArrayLike, times: ArrayLike | None = None
     ) -> np.ndarray:
         """The predicted rating of each pair. Either index may be UNKNOWN, and a time NaN."""
+        if not self.explicit_als:
+            raise UsageError(
+                "This release learnt from events, not ratings, so it has no stars to predict. "
+                "Ask it with `recommend` or `similar`."
+            )
         users, items = np.asarray(users, int), np.asarray(items, int)
         times = np.full(len(users), np.nan) if times is None else np.asarray(times, float)
         stars = np.empty(len(users))
         for block, at, places in self._by_block(users):
             asked, places = np.unique(places, return_inverse=True)
-            stars[at] = self.blend.stars.predict(block.take(asked), places, items[at], times[at])
+            stars[at] = self.explicit_als.predict(block.take(asked), places, items[at], times[at])
         return stars.clip(self.min_rating, self.max_rating)
 
-    def picks(self, viewers: History, n: int, allowed: np.ndarray | None = None) -> Picks:
-        """The n best films that are allowed and unrated, for one viewer or a block of users."""
-        blend = self._for_newcomers if viewers.is_new else self.blend
-        lists = blend.lists(viewers, n, allowed)
+    def picks(self, history: History, n: int, allowed: np.ndarray | None = None) -> Picks:
+        """One user's list: the stored one if that will do, else one ranked afresh."""
+        if allowed is None and n <= self.outline.top_n:
+            if not len(history.indices):
+                return self.lists[-1].of_one(0, n)
+            if history.rows[0] != UNKNOWN:
+                block, place = self._locate(history.rows[0])
+                return self.lists[block].of_one(place, n)
+        return self.ranked(history, n, allowed)
+
+    def ranked(self, history: History, n: int, wanted: np.ndarray | None = None) -> Picks:
+        """The n best unseen items that are `wanted`, for one user or a block of known ones."""
+        outline, stages = self.outline, self.two_stage
+        eligible = outline.allowed if wanted is None else outline.allowed & wanted
+        seen = replace(history, indices=outline.originals[history.indices])
+        # Someone new has told us their taste just now, and should be answered by it.
+        personal = bool(len(seen.indices)) and (outline.personal or seen.is_new)
+        if personal:
+            lists = stages.lists(seen, n, outline.allowed, wanted)
+            because = stages.reasons(seen, lists, eligible)
+        else:
+            lists = stages.chart(seen, n, eligible)
+            because = np.full_like(lists, NONE)
         real = lists != NONE
-        stars = self.blend.stars.predict(viewers, np.nonzero(real)[0], lists[real])
-        return Picks(
-            items=lists[real],
-            stars=stars.clip(self.min_rating, self.max_rating),
-            because=self._reasons(viewers, lists)[real],
-            personal=bool(viewers.counts.all()),
-            counts=real.sum(axis=1),
-        )
+        stars = np.full(real.sum(), np.nan)
+        if self.explicit_als:
+            stars = self.explicit_als.predict(history, np.nonzero(real)[0], lists[real])
+        stars = stars.clip(self.min_rating, self.max_rating).round(2)
+        return Picks(np.cumsum([0, *real.sum(axis=1)]), lists[real], stars, because[real], personal)
 
-    @cached_property
-    def _for_newcomers(self) -> Blend:
-        outline, blend = self.outline, self.blend
-        signal = alike.Alike(outline.similarity, outline.item_counts, outline.liked_from)
-        return Blend(blend.signals | {"alike": signal}, blend.weights | {"alike": alike.WEIGHT})
+    def similar(self, item: int, n: int) -> tuple[np.ndarray, np.ndarray]:
+        """The n nearest other items, and their cosines.
 
-    def _reasons(self, viewers: History, lists: np.ndarray) -> np.ndarray:
-        """Someone who liked nothing is reminded of what they minded least."""
-        reasons, similarity = np.full_like(lists, NONE), self.outline.similarity
-        for place in np.flatnonzero(viewers.counts):
-            rated = viewers.span(place)
-            ratings = viewers.ratings[rated]
-            liked = viewers.indices[rated][ratings >= min(self.outline.liked_from, ratings.max())]
-            nearness = similarity[liked] @ similarity[lists[place]].T
-            reasons[place] = liked[nearness.argmax(axis=0)]
-        return reasons
-
-    def similar(
-        self, item: int, n: int, allowed: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The n nearest other films, and their cosines.
-
-        A film with few ratings may be near by chance, so it only fills a list that would be short.
+        A little-known item may be near by chance, so it only fills a list that would be short.
         """
-        cosines = (
-            (self.outline.similarity @ self.outline.similarity[item]).clip(-1, 1).astype(float)
-        )
-        counts = self.outline.item_counts
-        others = np.arange(len(counts)) != item
-        others = np.flatnonzero(others if allowed is None else others & allowed)
-        is_obscure = counts[others] < max(alike.WELL_KNOWN, counts[item] / 50)
-        chosen = others[np.argsort(3 * is_obscure - cosines[others], kind="stable")[:n]]
+        outline, counts = self.outline, self.outline.item_counts
+        cosines = (outline.similarity @ outline.similarity[item]).clip(-1, 1).astype(float)
+        others = np.flatnonzero(outline.allowed & (outline.originals != outline.originals[item]))
+        keys = 3 * (counts[others] < max(WELL_KNOWN, counts[item] / 50)) - cosines[others]
+        close = np.flatnonzero(keys <= np.partition(keys, n)[n]) if n < len(keys) else slice(None)
+        chosen = others[close][np.argsort(keys[close], kind="stable")[:n]]
         nearest = chosen[np.argsort(-cosines[chosen], kind="stable")]
         return nearest, cosines[nearest]
 
     def similarity(self, a: int, b: int) -> float:
         return float((self.outline.similarity[a] @ self.outline.similarity[b]).clip(-1, 1))
+
+    @cached_property
+    def _cuts(self) -> list[int]:
+        return self.outline.user_cuts.tolist()
+
+    def _locate(self, user: int) -> tuple[int, int]:
+        """The user's block, and their place in it."""
+        block = bisect_right(self._cuts, user) - 1
+        return block, int(user) - self._cuts[block]
+
+    def _by_block(self, users: np.ndarray) -> Iterator[tuple[History, np.ndarray, np.ndarray]]:
+        """Each block that holds some of the users, which of them, and their places in it."""
+        firsts = [UNKNOWN, *self._cuts[:-1]]
+        for first, block in zip(firsts, [self.cold_user(), *self.histories], strict=True):
+            at = np.flatnonzero((users >= first) & (users < first + len(block)))
+            if len(at):
+                yield block, at, users[at] - first
+
+
+def _one_user(items: np.ndarray, *columns: np.ndarray) -> History:
+    """From entries in order. Of two for one item the later counts, and unknown items do not."""
+    distinct, from_end = np.unique(items[::-1], return_index=True)
+    kept = np.sort(len(items) - 1 - from_end[distinct != UNKNOWN])
+    return History.of([UNKNOWN], [len(kept)], items[kept], *(each[kept] for each in columns))
+
+
+def _two_stage(folder: Path, chart: str) -> "TwoStage":
+    from reelsift.movies.models import source
+    from reelsift.movies.ranking.ranker import Ranker, TwoStage
+
+    return TwoStage(source.load(folder), Ranker.load(folder / "ranker"), chart)

@@ -30,14 +30,6 @@ class Recommender:
         self._lists = folder / "recommendations.parquet"
 
     @cached_property
-    def allowed(self) -> np.ndarray:
-        return ~np.array(self.catalogue.column("excluded").to_pylist(), bool)
-
-    @cached_property
-    def _unfiltered(self) -> np.ndarray | None:
-        return None if self.allowed.all() else self.allowed
-
-    @cached_property
     def any_user(self) -> str:
         parts = (pq.ParquetFile(path) for path in sorted(self._lists.glob("*.parquet")))
         batches = (batch for part in parts for batch in part.iter_batches(1, columns=["user_id"]))
@@ -64,7 +56,7 @@ class Recommender:
         history = self._history(question, answer)
         picks = self.model.picks(history, min(question.n, len(ids)), self._filter(question, answer))
         personal = bool(picks.personal)
-        columns = picks.items.tolist(), picks.stars.astype(float).round(2).tolist()
+        columns = picks.items.tolist(), picks.stars.tolist()
         answer += [
             {
                 "rank": rank,
@@ -96,7 +88,7 @@ class Recommender:
         answer = Answer()
         item = self._take(name, self._find(name), answer)
         if to is None:
-            pairs = list(zip(*self.model.similar(item, n, self._unfiltered), strict=True))
+            pairs = list(zip(*self.model.similar(item, n), strict=True))
         else:
             other = self._take(to, self._find(to), answer)
             pairs = [(other, self.model.similarity(item, other))]
@@ -179,8 +171,8 @@ class Recommender:
 
     def _filter(self, question: Question, answer: Answer) -> np.ndarray | None:
         if not (question.genre or question.where or question.exclude):
-            return self._unfiltered
-        allowed = self.allowed.copy()
+            return None
+        allowed = np.ones(len(self.model.items), bool)
         if question.genre:
             allowed &= self.catalogue.in_genre(question.genre)
         for condition in question.where:

@@ -1,1 +1,1 @@
-"""Fit the signals stage by stage, by our solver or MLlib's, and learn their weights."""
+"""Fit the first stage fold by fold, by our solver or MLlib's, and learn the ranker."""

@@ -1,4 +1,4 @@
-"""Spark's own ALS, for `solver=mllib`. Its factors go into the same signals as ours."""
+"""Spark's own ALS, for `solver=mllib`. Its factors go into the same models as ours."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,15 +11,16 @@ from pyspark.sql import DataFrame, SparkSession
 from reelsift.movies.data.csr import Block
 from reelsift.movies.data.interactions import Interactions
 from reelsift.movies.models.explicit_als import RANK, ExplicitALS
-from reelsift.movies.signals.implicit_als import CONFIDENCE, ImplicitALS
-from reelsift.movies.signals.signal import interest
+from reelsift.movies.models.implicit_als import CONFIDENCE, ImplicitALS
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.spark.batches import Batches
 
 ITERATIONS, REGULARISATION = 10, 0.1
 
 
-def fit_stars(spark: SparkSession, ratings: Interactions, settings: MovieSettings) -> ExplicitALS:
+def fit_explicit(
+    spark: SparkSession, ratings: Interactions, settings: MovieSettings
+) -> ExplicitALS:
     als = ALS(
         rank=settings.stars_rank or RANK,
         maxIter=settings.stars_iterations or ITERATIONS,
@@ -29,7 +30,9 @@ def fit_stars(spark: SparkSession, ratings: Interactions, settings: MovieSetting
     return ExplicitALS.of_factors(*factors(spark, als, ratings, _stars), ratings.summary)
 
 
-def fit_taste(spark: SparkSession, ratings: Interactions, settings: MovieSettings) -> ImplicitALS:
+def fit_implicit(
+    spark: SparkSession, ratings: Interactions, settings: MovieSettings
+) -> ImplicitALS:
     regularisation = settings.taste_regularisation or REGULARISATION
     als = ALS(
         rank=settings.taste_rank,
@@ -38,14 +41,10 @@ def fit_taste(spark: SparkSession, ratings: Interactions, settings: MovieSetting
         implicitPrefs=True,
         seed=settings.seed,
     )
-    scale = settings.min_rating, settings.lowest_like
-    users, items = factors(spark, als, ratings, partial(_confidence, *scale))
-    # MLlib multiplies its ridge by a row's ratings. Someone new gets that of a typical user.
+    _, items = factors(spark, als, ratings, _confidence)
+    # MLlib multiplies its ridge by a row's ratings. Fold-in uses that of a typical user.
     ridge = regularisation * max(float(np.median(ratings.summary.user_counts)), 1)
-    return ImplicitALS(users, items, *scale, ridge, recency=0)
-
-
-FITS: dict[str, Callable] = {"stars": fit_stars, "taste": fit_taste}
+    return ImplicitALS.of(items, ridge, ratings.summary.item_strengths)
 
 
 def factors(
@@ -72,8 +71,8 @@ def _stars(block: Block) -> np.ndarray:
     return block.ratings
 
 
-def _confidence(min_rating: float, liked_from: float, block: Block) -> np.ndarray:
-    return CONFIDENCE * interest(block, min_rating, liked_from)
+def _confidence(block: Block) -> np.ndarray:
+    return CONFIDENCE * block.strengths
 
 
 def _rows(

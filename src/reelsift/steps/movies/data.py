@@ -1,18 +1,22 @@
-"""From the unzipped source to ratings that are checked, typed and split."""
+"""From the unzipped source to ratings or events that are checked, typed and split."""
 
 import shutil
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from reelsift.errors import RefusedError
 from reelsift.movies.data import cast as casting
-from reelsift.movies.data import shuffle
+from reelsift.movies.data import catalogue, shuffle
 from reelsift.movies.data import split as splitting
 from reelsift.movies.data.describe import describe
 from reelsift.movies.data.layout import Layout
+from reelsift.movies.data.strength import Scale
 from reelsift.movies.engine.workers import SparkWorkers
 from reelsift.results import Result
 from reelsift.runs import Run
@@ -24,7 +28,6 @@ from reelsift.steps import freshness, tables
 from reelsift.steps.checks import Suite, Validated
 from reelsift.steps.fetching import Downloaded, Unzipped, say_rows
 from reelsift.steps.tables import Rows
-from reelsift.validation.offenders import Shown
 
 
 @dataclass(frozen=True)
@@ -38,72 +41,117 @@ class Loaded(Rows):
 @dataclass(frozen=True)
 class Split(Result):
     blocks: Path
-    method: str
+    folds: splitting.Folds
+    split: dict[str, str]  # for the summary: the method, and the reason for it
     sizes: dict[str, int]
     cold_users: int  # in the test rows, with no training rows
 
-    @property
-    def layout(self) -> Layout:
-        return Layout(self.blocks)
+    def layout(self, spark: SparkSession) -> Layout:
+        return Layout(self.blocks, SparkWorkers(spark, self.blocks))
 
 
 def load(run: Run, settings: MovieSettings, downloaded: Downloaded, unzipped: Unzipped) -> Loaded:
     read = ratings.load(unzipped.path, run.data, settings, unzipped.catalogue, say_rows())
+    implied = read.settings | {"feedback": read.feedback}
     return Loaded(
         table=run.data / "loaded.parquet",
         users=run.data / "users.parquet",
         items=run.data / "items.parquet",
         read=read,
-        settings=MovieSettings.parse(downloaded.settings_with(read.settings)),
+        settings=MovieSettings.parse(downloaded.settings_with(implied)),
         warnings=read.warnings,
     )
 
 
 def validate_schema(run: Run, spark: SparkSession, loaded: Loaded) -> Rows:
-    return Suite(run, "ratings_schema").check(spark, loaded.table)
+    return Suite(run, f"{loaded.settings.feedback}_schema").check(spark, loaded.table)
 
 
 def cast(run: Run, spark: SparkSession, settings: MovieSettings, checked: Rows) -> Rows:
-    typed = casting.cast(tables.read(spark, checked.table), **_bounds(run, settings))
+    rows, bounds = tables.read(spark, checked.table), _bounds(run, settings)
+    if settings.window:
+        rows = casting.within(rows, settings.window, bounds["max_time"])
+    has_ratings = settings.feedback == "ratings"
+    typed = casting.cast(
+        rows, **bounds, event_weights=settings.event_weights, has_ratings=has_ratings
+    )
     return Rows(tables.write(typed, run.data / "cast.parquet"))
 
 
 def validate_values(
-    run: Run, spark: SparkSession, settings: MovieSettings, typed: Rows
+    run: Run, spark: SparkSession, settings: MovieSettings, loaded: Loaded, typed: Rows
 ) -> Validated:
-    as_written: Shown = [
-        "user_id",
-        "item_id",
-        F.col("written_rating").alias("rating"),
-        F.coalesce("unread_time", F.col("timestamp").cast("string")).alias("timestamp"),
-    ]
-    suite = Suite(run, "ratings_values", _bounds(run, settings), show=as_written)
+    as_written = {
+        "user_id": F.col("user_id"),
+        "item_id": F.col("item_id"),
+        "rating": F.col("written_rating"),
+        "timestamp": F.coalesce("unread_time", F.col("timestamp").cast("string")),
+        "event": F.col("event"),
+        "weight": F.coalesce("unread_weight", F.col("weight").cast("string")),
+    }
+    read = loaded.read.columns
+    shown = [column.alias(name) for name, column in as_written.items() if name in read]
+    parameters = _bounds(run, settings) | {"kinds": list(settings.event_weights)}
+    suite = Suite(run, f"{settings.feedback}_values", parameters, show=shown)
     validated = suite.quarantine(spark, typed.table, settings.max_bad_share)
     if validated.ending:
         return validated
     scale = {"min_rating": settings.min_rating, "max_rating": settings.max_rating}
-    figures = describe(tables.read(spark, validated.table), **scale)
+    figures = describe(tables.read(spark, validated.table), **scale, has_kinds="event" in read)
+    warnings = validated.warnings + _assumed(figures["description"], settings)
     stale = freshness.of_rows(figures["description"]["last_time"], settings)
-    return replace(validated, **figures, ending=stale)
+    return replace(validated, **figures, warnings=warnings, ending=stale)
 
 
 def split(
     run: Run, spark: SparkSession, settings: MovieSettings, loaded: Loaded, validated: Validated
 ) -> Split:
-    method, warnings = settings.split, []
-    if method != "random" and validated.description["last_time"] is None:
-        method, warnings = "random", ["The ratings have no times, so they were split at random."]
-    rows = valid_ratings(spark, validated)
-    queued, cut = splitting.split(rows, method, settings.test_share, settings.seed)
-    layout = Layout(run.data / "blocks")
-    shutil.rmtree(layout.root, ignore_errors=True)
-    shuffle.into_blocks(queued, tables.read(spark, loaded.items), layout, cores(spark))
-    cut.apply(layout, SparkWorkers(spark, run.data))
-    return Split(layout.root, method, *layout.sizes(), warnings=warnings)
+    root = run.data / "blocks"
+    shutil.rmtree(root, ignore_errors=True)
+    layout, titled = Layout(root, SparkWorkers(spark, root)), tables.read(spark, loaded.items)
+    shuffle.into_blocks(
+        valid_ratings(spark, validated), titled, layout, cores(spark), settings.seed
+    )
+    described = catalogue.in_index_order(pq.read_table(loaded.items), layout.items)
+    pq.write_table(described, layout.catalogue)
+
+    scale = Scale(settings.min_rating, settings.lowest_like)
+    choice = settings.split, settings.test_share, scale, settings.solver == "mllib"
+    folds = layout.in_one_task(partial(splitting.plan, *choice))
+    sizes = vars(layout.where_it_fits(partial(splitting.cut, folds))).copy()
+    if not layout.fold(folds.release).summary.likes:
+        raise RefusedError(_no_likes(settings, validated))
+    cold_users = sizes.pop("cold_users")
+    warnings = [folds.reason] if folds.method == "random" != settings.split else []
+    chosen = {"method": folds.method, "reason": folds.reason}
+    return Split(root, folds, chosen, sizes, cold_users, warnings=warnings)
 
 
 def valid_ratings(spark: SparkSession, validated: Validated) -> DataFrame:
     return casting.counting(tables.read(spark, validated.table))
+
+
+def _assumed(description: dict, settings: MovieSettings) -> list[str]:
+    unrated, kinds, warnings = description["unrated"], description["kinds"], []
+    if unrated and settings.feedback == "ratings":
+        warnings.append(f"Rows with no rating: {unrated:,}. They count as watches, and as likes.")
+    if unrated and len(kinds) > 1 and not settings.event_weights:
+        warnings.append(
+            f"Every kind of event counts the same ({', '.join(kinds)}). "
+            "Say what each is worth with event_weights; 0 marks a film as seen, but not liked."
+        )
+    if settings.window and description["last_time"] is None:
+        warnings.append("The rows have no times, so `window` dropped none.")
+    return warnings
+
+
+def _no_likes(settings: MovieSettings, validated: Validated) -> str:
+    if not (ratings := validated.description["histogram"]):
+        return "No event has a weight above 0. Check event_weights and weight_column."
+    return (
+        f"No rating counts as a like: the highest is {max(ratings, key=float)}, and likes start at "
+        f"{settings.lowest_like:g}. Set liked_from, or min_rating and max_rating, to suit them."
+    )
 
 
 def _bounds(run: Run, settings: MovieSettings) -> dict:

@@ -1,146 +1,119 @@
-"""From split ratings to a draft release: train, evaluate, refit and rank."""
+"""From split interactions to a draft release: train, evaluate, gate, refit and rank."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import partial
-from itertools import product
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pyspark.sql import DataFrame, SparkSession
 
-from reelsift.errors import RefusedError
-from reelsift.files import write_json
 from reelsift.movies.data import side_features
 from reelsift.movies.data.ids import UNKNOWN, Ids
-from reelsift.movies.data.layout import Layout, Stage
 from reelsift.movies.engine import arrays
-from reelsift.movies.engine.workers import SparkWorkers
-from reelsift.movies.evaluation import scores as evaluation
+from reelsift.movies.evaluation import spread
 from reelsift.movies.serving import draft
 from reelsift.movies.serving.model import Model
-from reelsift.movies.signals.blend import FITTED, WEIGHTS, Blend
-from reelsift.movies.training import mllib, weights
-from reelsift.movies.training.stages import train
-from reelsift.results import Result
+from reelsift.movies.training import first_stage, mllib, ranker
+from reelsift.movies.training.first_stage import EXPLICIT_ALS
+from reelsift.releases.store import Store
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.steps import tables
-from reelsift.steps.gating import Evaluated, Gated
 from reelsift.steps.movies.data import Loaded, Split
-
-BEFORE_THE_GATE = (Stage.TUNING, Stage.TESTING)
-
-
-@dataclass(frozen=True)
-class Trained(Result):
-    models: list[str]  # their names in the split's layout
-
-
-@dataclass(frozen=True)
-class Ranker(Result):
-    weights: dict[str, float]
-    choices: dict[str, float]  # made on the validation ratings
-    signals: list[dict[str, Any]] = field(default_factory=list)  # what each adds to the blend
-    ndcg_validation: float | None = None
-
-
-@dataclass(frozen=True)
-class Drafted(Result):
-    draft: Path
+from reelsift.steps.movies.results import Drafted, Ranked, Trained, Verdict
 
 
 def train_stars(
     spark: SparkSession, settings: MovieSettings, loaded: Loaded, split: Split
 ) -> Trained:
-    layout = split.layout
+    """Explicit ALS. Events have no stars, so for them there is nothing to do."""
+    layout = split.layout(spark)
+    if not layout.fold(split.folds.release).summary.rated:
+        return Trained([])
     for side, table, ids, encode in (
         ("users", loaded.users, layout.users, side_features.of_users),
         ("items", loaded.items, layout.items, side_features.of_items),
     ):
         encoded = encode(tables.read(spark, table))
         np.save(layout.side_features(side), _in_index_order(encoded, ids))
-    return _fit(spark, settings, layout, ["stars"], BEFORE_THE_GATE)
+    return _fit_stars(spark, settings, split, split.folds.first_test)
 
 
 def train_taste(spark: SparkSession, settings: MovieSettings, split: Split) -> Trained:
-    """Implicit ALS, and every other signal that only the lists use."""
-    highest = split.layout.ratings(Stage.RELEASE).summary.highest
-    if highest < np.float32(settings.lowest_like):
-        raise RefusedError(
-            f"No rating counts as a like: the highest is {highest:g}, and likes start at "
-            f"{settings.lowest_like:g}. Set liked_from, or min_rating and max_rating, to suit them."
-        )
-    names = [name for name in FITTED if name != "stars"]
-    return _fit(spark, settings, split.layout, names, BEFORE_THE_GATE)
+    """Every source of candidates, on every fold but the release's."""
+    return _fit_sources(spark, settings, split, range(split.folds.release))
 
 
 def train_ranker(
-    spark: SparkSession, settings: MovieSettings, split: Split, stars: Trained, taste: Trained
-) -> Ranker:
-    """Weigh the signals on the validation ratings."""
-    layout = split.layout
-    learn = partial(weights.learn, layout.signals(Stage.TUNING), settings.lowest_like)
-    learnt, worth = layout.ratings(Stage.TUNING, workers(spark, layout)).in_one_task(learn)
-    write_json(layout.signals(Stage.TESTING) / WEIGHTS, learnt)
-    chosen = Blend.load(layout.signals(Stage.TESTING)).taste
-    choices = {"taste_regularisation": round(chosen.ridge, 2), "taste_recency": chosen.recency}
-    return Ranker(learnt, choices, **worth)
-
-
-def evaluate(
-    spark: SparkSession, settings: MovieSettings, split: Split, ranker: Ranker
-) -> Evaluated:
-    layout = split.layout
-    ratings = layout.ratings(Stage.TESTING, workers(spark, layout))
-    metrics, comparison = evaluation.evaluate(ratings, layout.signals(Stage.TESTING), settings)
-    return Evaluated(metrics, [comparison])
+    spark: SparkSession, settings: MovieSettings, split: Split, taste: Trained
+) -> Ranked:
+    return Ranked(
+        split.layout(spark).where_it_fits(partial(ranker.train, split.folds, settings.seed))
+    )
 
 
 def refit(
-    spark: SparkSession, settings: MovieSettings, split: Split, ranker: Ranker, gated: Gated
+    spark: SparkSession,
+    settings: MovieSettings,
+    split: Split,
+    stars: Trained,
+    ranked: Ranked,
+    verdict: Verdict,
 ) -> Trained:
-    """Fit again, on all the ratings."""
-    refitted = _fit(spark, settings, split.layout, FITTED, [Stage.RELEASE])
-    write_json(split.layout.signals(Stage.RELEASE) / WEIGHTS, ranker.weights)
-    return refitted
+    """Fit everything again, on all the rows."""
+    folds = split.folds
+    models = _fit_sources(spark, settings, split, [folds.release]).models
+    if stars.models:
+        models += _fit_stars(spark, settings, split, folds.release).models
+    split.layout(spark).where_it_fits(partial(ranker.refit, folds, ranked.choices, settings.seed))
+    return Trained([*models, ranker.RANKER])
 
 
 def recommend(
     run: Run,
     spark: SparkSession,
     settings: MovieSettings,
-    loaded: Loaded,
     split: Split,
+    ranked: Ranked,
+    verdict: Verdict,
     refitted: Trained,
 ) -> Drafted:
-    titles = tables.read(spark, loaded.items).toArrow()
-    draft.fill(run.draft, split.layout, titles, settings, workers(spark, split.layout))
-    found = Model.open(run.draft).items.find(settings.exclude)
+    chosen = ranked.choices.chart, verdict.personal
+    fill = partial(draft.fill, run.draft, split.folds.release, settings, *chosen)
+    split.layout(spark).where_it_fits(fill)
+    model = Model.open(run.draft)
+    live = Store(run.workspace.releases(run.pipeline.name)).sound_live()
+    found = model.items.find(settings.exclude)
     strays = [id for id, item in zip(settings.exclude, found, strict=True) if item == UNKNOWN]
     warning = f"In `exclude`, these are no film's id: {', '.join(strays)}."
-    return Drafted(run.draft, warnings=[warning] if strays else [])
+    return Drafted(
+        run.draft,
+        spread.spread(model),
+        spread.changed(model, Model.open(live.folder)) if live else None,
+        warnings=[warning] if strays else [],
+    )
 
 
-def workers(spark: SparkSession, layout: Layout) -> SparkWorkers:
-    return SparkWorkers(spark, layout.root)
+def _fit_stars(spark: SparkSession, settings: MovieSettings, split: Split, fold: int) -> Trained:
+    layout = split.layout(spark)
+    if settings.solver == "mllib":
+        model = mllib.fit_explicit(spark, layout.fold(fold).rated(), settings)
+        arrays.save(model, layout.models(fold) / EXPLICIT_ALS)
+    else:
+        first_stage.fit_stars(settings, split.folds, fold, layout)
+    return Trained([EXPLICIT_ALS])
 
 
-def _fit(
-    spark: SparkSession,
-    settings: MovieSettings,
-    layout: Layout,
-    names: Iterable[str],
-    stages: Sequence[Stage],
+def _fit_sources(
+    spark: SparkSession, settings: MovieSettings, split: Split, folds: Sequence[int]
 ) -> Trained:
-    by_mllib = mllib.FITS.keys() & names if settings.solver == "mllib" else set()
-    for name, stage in product(by_mllib, stages):
-        signal = mllib.FITS[name](spark, layout.ratings(stage), settings)
-        arrays.save(signal, layout.signals(stage) / name)
-    ours = [name for name in names if name not in by_mllib]
-    train(layout, ours, stages, settings, workers(spark, layout))
-    return Trained([name for name in names if (layout.signals(stages[0]) / name).is_dir()])
+    layout, by_mllib = split.layout(spark), ["implicit_als"] if settings.solver == "mllib" else []
+    for name in by_mllib:
+        for fold in folds:
+            model = mllib.fit_implicit(spark, layout.fold(fold), settings)
+            arrays.save(model, layout.models(fold) / name)
+    return Trained(
+        by_mllib + first_stage.fit_sources(settings, split.folds, folds, layout, by_mllib)
+    )
 
 
 def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:
@@ -150,6 +123,6 @@ def _in_index_order(encoded: DataFrame | None, ids: Ids) -> np.ndarray:
     texts, vectors = encoded.toArrow().columns
     rows = vectors.combine_chunks().flatten().to_numpy().reshape(len(texts), -1)
     indexes = ids.find_many(texts)
-    side_features = np.zeros((len(ids), rows.shape[1]), np.float32)
-    side_features[indexes[indexes != UNKNOWN]] = rows[indexes != UNKNOWN]
-    return side_features
+    features = np.zeros((len(ids), rows.shape[1]), np.float32)
+    features[indexes[indexes != UNKNOWN]] = rows[indexes != UNKNOWN]
+    return features

@@ -1,5 +1,6 @@
 """Check the finished lists, and publish them."""
 
+from dataclasses import replace
 from functools import partial
 
 from pyspark.sql import SparkSession
@@ -8,7 +9,6 @@ from pyspark.sql import functions as F
 from reelsift import repeats
 from reelsift.movies.data.cast import PAIR
 from reelsift.movies.data.describe import histogram
-from reelsift.movies.data.layout import Stage
 from reelsift.movies.evaluation import arrivals, audit
 from reelsift.releases.release import Release
 from reelsift.runs import Run
@@ -16,9 +16,8 @@ from reelsift.settings.pipelines import MovieSettings
 from reelsift.steps import publishing, tables
 from reelsift.steps.checks import Suite, Validated, refusal
 from reelsift.steps.fetching import Downloaded
-from reelsift.steps.gating import Evaluated
 from reelsift.steps.movies.data import Split, valid_ratings
-from reelsift.steps.movies.models import Drafted, workers
+from reelsift.steps.movies.results import Drafted, Verdict
 from reelsift.steps.publishing import Arrivals, Candidate, Published
 
 
@@ -26,9 +25,10 @@ def validate_recommendations(
     run: Run, spark: SparkSession, settings: MovieSettings, validated: Validated, drafted: Drafted
 ) -> Drafted:
     picks = tables.read(spark, drafted.draft / "recommendations.parquet")
+    picks = picks.withColumn("rated", F.lit(bool(validated.description["histogram"])))
     # From the ratings themselves, not from the history that the ranking masked by.
     rated = valid_ratings(spark, validated).select(
-        "user_id", "item_id", F.col("rating").alias("own_rating")
+        "user_id", "item_id", F.coalesce("rating", "weight").alias("own_rating")
     )
     if repeats.surely_none(rated.select(PAIR).union(picks.select(PAIR))):
         rated = rated.limit(0)  # no pair is on both sides, so the join below would find none
@@ -37,7 +37,7 @@ def validate_recommendations(
     shown = ["user_id", "rank", "item_id", "stars"]
     suite = Suite(run, "recommendations", settings.model_dump(), show=shown)
     checks = suite.checks_of(picks.join(F.broadcast(clashes), on=PAIR, how="left"))
-    return Drafted(drafted.draft, checks={suite.name: checks}, ending=refusal(checks))
+    return replace(drafted, warnings=[], checks={suite.name: checks}, ending=refusal(checks))
 
 
 def publish(
@@ -47,7 +47,7 @@ def publish(
     downloaded: Downloaded,
     validated: Validated,
     split: Split,
-    evaluated: Evaluated,
+    verdict: Verdict,
     drafted: Drafted,
 ) -> Published:
     def new_ratings(live: Release) -> Arrivals:
@@ -60,9 +60,7 @@ def publish(
 
     def verify() -> None:
         """Open the draft as a reader would, and check it against the model that was gated."""
-        layout = split.layout
-        check = partial(audit.audit, drafted.draft, layout.signals(Stage.TESTING), settings.top_n)
-        layout.ratings(Stage.TESTING, workers(spark, layout)).in_one_task(check)
+        split.layout(spark).in_one_task(partial(audit.audit, drafted.draft, split.folds))
 
-    candidate = Candidate(run, settings, downloaded, validated, evaluated)
+    candidate = Candidate(run, settings, downloaded, validated, verdict.metrics)
     return publishing.publish(candidate, new_ratings, verify)

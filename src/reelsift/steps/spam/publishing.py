@@ -44,5 +44,5 @@ def publish(
                 "Look for wrong labels, or raise max_ham_blocked if it is set."
             )
 
-    candidate = Candidate(run, settings, downloaded, validated, evaluated)
+    candidate = Candidate(run, settings, downloaded, validated, evaluated.metrics)
     return publishing.publish(candidate, new_messages, verify)

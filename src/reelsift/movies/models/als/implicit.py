@@ -29,15 +29,7 @@ class Factors:
     steps: int = 3  # of conjugate gradient, from the vectors so far
 
     def solver(self, other: Self) -> Callable[[Block], np.ndarray]:
-        # In the basis where the other side's Gram matrix, ridge included, is the identity, the
-        # kernel has no matrix to multiply by, and conjugate gradient needs fewer steps.
-        gram = (other.vectors.T @ other.vectors).astype(float)
-        strengths, directions = np.linalg.eigh(gram)
-        roots = np.sqrt(strengths.clip(0) + self.ridge)
-        there, back = (
-            (directions * roots).astype(np.float32),
-            (directions / roots).astype(np.float32),
-        )
+        there, back = whitening(other.vectors, self.ridge)
         return partial(self._solve, other.vectors @ back, there, back)
 
     def solved(self, other: Self, parts: list[np.ndarray]) -> Self:
@@ -50,6 +42,26 @@ class Factors:
         solve = kernels.conjugate_gradient(mine.shape[1])
         solve(block.indptr, block.indices, *self.read(block), _aligned(theirs), mine, self.steps)
         return mine @ back.T
+
+
+def whitening(vectors: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+    """There and back from the basis in which the Gram matrix, ridge included, is the identity.
+
+    In it the kernel has no matrix to multiply by, and conjugate gradient needs fewer steps.
+    """
+    eigenvalues, directions = np.linalg.eigh((vectors.T @ vectors).astype(float))
+    roots = np.sqrt(eigenvalues.clip(0) + ridge)
+    return (directions * roots).astype(np.float32), (directions / roots).astype(np.float32)
+
+
+def fold_in(
+    block: Block, confidences: np.ndarray, preferences: np.ndarray, whitened: np.ndarray
+) -> np.ndarray:
+    """The factors of a block's rows in the whitened basis, with the other side held fixed."""
+    factors = np.zeros((len(block), whitened.shape[1]), np.float32)
+    solve = kernels.conjugate_gradient(whitened.shape[1])
+    solve(block.indptr, block.indices, confidences, preferences, whitened, factors, 3)
+    return factors
 
 
 def _aligned(vectors: np.ndarray) -> np.ndarray:

@@ -1,0 +1,67 @@
+"""Score the predicted ratings on the test rows, once, beside a baseline of biases."""
+
+from functools import partial
+
+import numpy as np
+
+from reelsift.movies.data.csr import History
+from reelsift.movies.data.layout import Layout
+from reelsift.movies.data.summary import Summary
+from reelsift.movies.engine import arrays
+from reelsift.movies.models.explicit_als import ExplicitALS
+from reelsift.movies.training.first_stage import EXPLICIT_ALS
+
+USER_DAMPING, ITEM_DAMPING = 5, 10  # of the baseline's biases, in ratings
+USERS_AT_ONCE = 4096
+METRICS = ("rmse", "mae", "rmse_baseline", "mae_baseline", "new_to_model")
+
+Errors = dict[str, np.ndarray]  # sums, a row for each user
+
+
+def errors(fold: int, bounds: tuple[float, float], layout: Layout) -> Errors:
+    blocks = layout.over_blocks(partial(_of_block, fold, bounds))
+    return {name: np.concatenate([each[name] for each in blocks]) for name in blocks[0]}
+
+
+def metrics(by_user: Errors) -> dict[str, int | float | None]:
+    """None where there is no test rating."""
+    sums = {name: float(values.sum()) for name, values in by_user.items()}
+    rows, scores = sums["rows"], dict[str, int | float | None]()
+    for end in ("", "_baseline"):
+        scores[f"rmse{end}"] = (sums[f"squared{end}"] / rows) ** 0.5 if rows else None
+        scores[f"mae{end}"] = sums[f"absolute{end}"] / rows if rows else None
+    return scores | {"new_to_model": int(sums["new"])}
+
+
+def _of_block(fold: int, bounds: tuple[float, float], layout: Layout, block: int) -> Errors:
+    model = arrays.load(ExplicitALS, layout.models(fold) / EXPLICIT_ALS)
+    matrix = layout.fold(fold).rated()
+    seen, test, summary = matrix.history(block), layout.test_ratings(block), matrix.summary
+    chunks = zip(seen.chunks(USERS_AT_ONCE), test.chunks(USERS_AT_ONCE), strict=True)
+    parts = [_of_users(model, summary, bounds, *chunk) for chunk in chunks]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _of_users(
+    model: ExplicitALS, summary: Summary, bounds: tuple[float, float], seen: History, test: History
+) -> Errors:
+    places, items = test.owners, test.indices
+    by_user = partial(np.bincount, places, minlength=len(test))
+    is_new = (seen.counts[places] == 0) | (summary.item_counts[items] == 0)
+    sums = {"rows": test.counts, "new": by_user(is_new)}
+    predictions = {
+        "": model.predict(seen, places, items, test.times),
+        "_baseline": _biases(summary, seen, places, items),
+    }
+    for end, stars in predictions.items():
+        missed = np.abs(stars.clip(*bounds) - test.ratings)
+        sums |= {f"squared{end}": by_user(missed**2), f"absolute{end}": by_user(missed)}
+    return sums
+
+
+def _biases(summary: Summary, seen: History, places: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """The baseline: the mean, plus how far the item, and then the user, lie from it."""
+    counts = summary.item_counts
+    of_item = (summary.item_sums + ITEM_DAMPING * summary.mean) / (counts + ITEM_DAMPING)
+    above = np.bincount(seen.owners, seen.ratings - of_item[seen.indices], len(seen))
+    return of_item[items] + (above / (seen.counts + USER_DAMPING))[places]
