@@ -117,5 +117,6 @@ def _drive(
     if as_json:
         show_json(summaries if len(names) > 1 else summaries[0])
     sys.stdout.flush()
+    in_process.stop_spark()
     # All is on disk. Airflow's exit handlers would only keep the user waiting.
     os._exit(0 if all(each["status"] in SUCCESSES for each in summaries) else 1)

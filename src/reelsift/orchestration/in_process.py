@@ -39,7 +39,6 @@ def airflow(workspace: Workspace) -> Iterator[None]:
     try:
         yield
     finally:
-        _stop_spark()
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -69,7 +68,7 @@ def run_dag(
 def _abandon(run: Run, terminal: TextIO, ending: int, _: object) -> None:
     """Stop here and now. Airflow would take a KeyboardInterrupt for a failed task, and retry it."""
     try:
-        _stop_spark()
+        stop_spark()
         closing.finish(run)
         shutil.rmtree(os.environ["AIRFLOW_HOME"], ignore_errors=True)
         print(f"\n{run.summary()['message']}", file=terminal)
@@ -77,8 +76,9 @@ def _abandon(run: Run, terminal: TextIO, ending: int, _: object) -> None:
         os._exit(128 + ending)
 
 
-def _stop_spark() -> None:
+def stop_spark() -> None:
     """Java deletes its scratch files as it ends, and must not still be at it when we have gone."""
+    sys.stderr = sys.__stderr__  # the run's log, since PySpark will complain of the lost connection
     children = psutil.Process().children()
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
