@@ -25,6 +25,8 @@ x-airflow: &airflow
     # All tasks join one session, and so share its Python workers and compiled queries.
     REELSIFT_SPARK_MASTER: sc://spark-driver:15002/;session_id=00000000-0000-4000-8000-000000000000
     REELSIFT_EXPORT_URL: ${REELSIFT_EXPORT_URL:-}
+    REELSIFT_NOTIFY_URLS: ${REELSIFT_NOTIFY_URLS:-}
+    REELSIFT_UI_URL: ${REELSIFT_UI_URL:-http://127.0.0.1:${AIRFLOW_PORT:-8080}}
     ADMIN_PASSWORD: ${ADMIN_PASSWORD:?run `make compose`, which makes the secrets}
     AIRFLOW_HOME: /workspace/airflow/compose
     AIRFLOW__API__SECRET_KEY: ${API_SECRET_KEY:?}

@@ -1,9 +1,10 @@
 """What the DAGs declare to Airflow: defaults, schedule, trigger form and assets."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import Asset, CronTriggerTimetable, Param
+from airflow.sdk import Asset, AssetOrTimeSchedule, CronTriggerTimetable, Param
 
 from reelsift.errors import UsageError
 from reelsift.pipelines import Pipeline
@@ -48,6 +49,15 @@ def options(pipeline: Pipeline) -> dict[str, Any]:
         "schedule": timetable,
         "params": _form(pipeline, filed),
     }
+
+
+def delivery_schedule() -> Any:
+    """By the clock too if there is a database, since only a scheduled publish emits the asset."""
+    with suppress(UsageError):
+        if Deployment.of(Workspace.at()).export.url:
+            clock = CronTriggerTimetable("*/5 * * * *", timezone="UTC")
+            return AssetOrTimeSchedule(timetable=clock, assets=LIVE_MOVIES)
+    return [LIVE_MOVIES]
 
 
 def _form(pipeline: Pipeline, filed: Settings) -> dict[str, Param]:

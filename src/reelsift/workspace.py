@@ -52,6 +52,14 @@ class Workspace:
         return self.root / "runs" / "checkpoints"
 
     @property
+    def alerts(self) -> Path:
+        return self.root / "alerts"
+
+    @property
+    def delivery_receipt(self) -> Path:
+        return self.root / "delivered.json"
+
+    @property
     def scratch(self) -> Path:
         return self.root / "scratch"
 

@@ -48,6 +48,7 @@ def parsed(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("dags"))
     workspace.config.write_text(
         "[movies]\nschedule = 'nightly'\n[spam]\nschedule = '0 3 * * *'\ntest_share = 0.3\n"
+        "[export]\nurl = 'sqlite:///lists.db'\n"
     )
     variables = {**os.environ, **home.environment(workspace, workspace.airflow), "PATH": ""}
     result = workspace.root / "dags.json"
@@ -101,6 +102,7 @@ def test_clearing_any_task_but_the_report_clears_them_all(parsed, dag):
 def test_the_file_sets_the_schedule_and_the_forms_defaults(parsed):
     assert parsed["movie_recommendations"]["timetable"] == "NullTimetable"
     assert parsed["spam_filter"]["timetable"] == "CronTriggerTimetable"
+    assert parsed["export_recommendations"]["timetable"] == "AssetOrTimeSchedule"
     assert parsed["spam_filter"]["form"]["test_share"]["value"] == 0.3
 
 

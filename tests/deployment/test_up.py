@@ -158,9 +158,11 @@ def test_going_live_exports_the_lists_and_no_file_holds_the_password(
     published, airflow, database, up
 ):
     dag = "export_recommendations"
-    [run] = until(lambda: airflow.runs(dag), "the export to start")
+    [run] = until(
+        lambda: [run for run in airflow.runs(dag) if run["run_type"] == "asset_triggered"],
+        "the export to start",
+    )
 
-    assert run["run_type"] == "asset_triggered"
     assert airflow.outcome(dag, run["dag_run_id"]) == "success"
     with psycopg.connect(database) as connection:
         exported = connection.execute("select release, count(*) from recommendations group by 1")

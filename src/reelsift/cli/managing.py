@@ -2,8 +2,8 @@
 
 from reelsift import bundle
 from reelsift.cli.options import DEFAULT_WORKSPACE, AsJson, PipelineName, WorkspaceDir
-from reelsift.cli.output import show, show_json
-from reelsift.pipelines import PIPELINES
+from reelsift.cli.output import remark, show, show_json
+from reelsift.pipelines import MOVIES, PIPELINES
 from reelsift.releases.store import Store
 from reelsift.workspace import Workspace
 
@@ -47,6 +47,7 @@ def rollback(
     """Go back to the release that was live before, and hold new ones until a promote."""
     release = Store(Workspace.at(workspace).create().releases(pipeline)).rollback()
     _announce(release, as_json, " New releases are held until you promote one.")
+    deliver(pipeline, Workspace.at(workspace))
 
 
 def promote(
@@ -58,6 +59,15 @@ def promote(
     """Make a release live."""
     Store(Workspace.at(workspace).create().releases(pipeline)).promote(release)
     _announce(release, as_json)
+    deliver(pipeline, Workspace.at(workspace))
+
+
+def deliver(pipeline: str, workspace: Workspace) -> None:
+    """Bring the export table, if there is one, up to what a command has just done."""
+    from reelsift.steps import delivery
+
+    if pipeline == MOVIES.name and (outcome := delivery.after_command(workspace)):
+        remark(outcome)
 
 
 def _announce(release: str, as_json: bool, more: str = "") -> None:

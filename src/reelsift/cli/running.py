@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from reelsift.cli import managing
 from reelsift.cli.options import DEFAULT_WORKSPACE, AsJson, PipelineName, WorkspaceDir
 from reelsift.cli.output import remark, show_json
 from reelsift.errors import UsageError
@@ -114,6 +115,8 @@ def _drive(
             summaries.append(finished.summary())
             if not as_json:
                 summary.show(finished)
+            if not stop_after:
+                managing.deliver(name, workspace)
     if as_json:
         show_json(summaries if len(names) > 1 else summaries[0])
     sys.stdout.flush()

@@ -1,6 +1,8 @@
 """Replace the rows of one table in one transaction, so that its grants and views survive."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psycopg
 import pyarrow as pa
@@ -16,19 +18,40 @@ COLUMN_TYPES = (
     (pa.types.is_integer, sa.BigInteger),
     (pa.types.is_floating, sa.Double),
 )
-WAITS = {"psycopg": {"connect_timeout": 10}, "pysqlite": {"timeout": 60}}
+LOCK_SECONDS = 60
+# Left to the system, a host that vanishes in mid-export is waited for for hours.
+GONE_IN_A_MINUTE = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 
 
 def replace_rows(batches: pa.RecordBatchReader, target: str, name: str) -> int:
-    engine, table = _engine(target), _table(name, batches.schema)
-    add_rows = _copy if engine.driver == "psycopg" else _insert
+    table = _table(name, batches.schema)
+    with _transaction(target, name) as connection:
+        _wait_for_other_exports(connection, table)
+        table.create(connection, checkfirst=True)
+        # Not TRUNCATE: that blocks readers, and shows an empty table to an open snapshot.
+        connection.execute(table.delete())
+        add_rows = _copy if connection.engine.driver == "psycopg" else _insert
+        return add_rows(connection, table, batches)
+
+
+def rows_by_release(target: str, name: str) -> dict[str, int]:
+    """What a table holds. Empty if there is no such table."""
+    table = _table(name, pa.schema({"release": pa.string()}))
+    with _transaction(target, name) as connection:
+        if not sa.inspect(connection).has_table(table.name, table.schema):
+            return {}
+        counts = sa.select(table.c.release, sa.func.count()).group_by(table.c.release)
+        return dict(connection.execute(counts).tuples().all())
+
+
+@contextmanager
+def _transaction(target: str, name: str) -> Iterator[sa.Connection]:
+    engine = _engine(target)
     try:
         with engine.begin() as connection:
-            _wait_for_other_exports(connection, table)
-            table.create(connection, checkfirst=True)
-            # Not TRUNCATE: that blocks readers, and shows an empty table to an open snapshot.
-            connection.execute(table.delete())
-            return add_rows(connection, table, batches)
+            if engine.name == "postgresql":
+                connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'")
+            yield connection
     except (sa.exc.SQLAlchemyError, psycopg.Error) as error:
         raise _in_words(getattr(error, "orig", error), target, name) from None
 
@@ -40,9 +63,7 @@ def _engine(target: str) -> sa.Engine:
             raise ValueError("the rows would be gone at once")
         if url.password and "@" in f"{url.host}{url.database}":
             raise ValueError("the rest of the password would be looked up as a host")
-        engine = sa.create_engine(
-            url, poolclass=sa.NullPool, connect_args=WAITS.get(url.get_driver_name(), {})
-        )
+        engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=_waits(url))
     except ImportError as error:
         raise ReelsiftError(
             f"Exporting to {shown(target)} needs the Python package {error.name}. Install it."
@@ -56,6 +77,14 @@ def _engine(target: str) -> sa.Engine:
         # Each statement must see the rows of the export that this one waited for.
         return engine.execution_options(isolation_level="READ COMMITTED")
     return engine
+
+
+def _waits(url: sa.URL) -> dict[str, int]:
+    ours = {
+        "psycopg": {"connect_timeout": 10, **GONE_IN_A_MINUTE},
+        "pysqlite": {"timeout": LOCK_SECONDS},
+    }.get(url.get_driver_name(), {})
+    return {name: value for name, value in ours.items() if name not in url.query}
 
 
 def _table(name: str, schema: pa.Schema) -> sa.Table:

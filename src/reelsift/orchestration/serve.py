@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from reelsift.errors import ReelsiftError
 from reelsift.orchestration import credentials, home
 from reelsift.orchestration.services import LOOPBACK, Services
+from reelsift.settings.deployment import UI_VARIABLE
 from reelsift.spark import MASTER_VARIABLE, java, server
 from reelsift.workspace import Workspace
 
@@ -78,6 +79,7 @@ def _on_loopback(port: int) -> dict[str, str]:
         "AIRFLOW__API__HOST": LOOPBACK,
         "AIRFLOW__API__PORT": str(port),
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"http://{LOOPBACK}:{port}/execution/",
+        UI_VARIABLE: os.environ.get(UI_VARIABLE) or f"http://{LOOPBACK}:{port}",
         "no_proxy": ",".join(filter(None, [exempt, LOOPBACK, "localhost"])),
     }
 

@@ -3,6 +3,7 @@
 Each table is checked when it is asked for, so a mistake in one stops only what needs that one.
 """
 
+import logging
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -18,6 +19,8 @@ from reelsift.errors import UsageError
 from reelsift.pipelines import PIPELINES, Pipeline
 from reelsift.settings.pipelines import ADDRESSES, MODELS, Settings
 from reelsift.workspace import Workspace
+
+UI_VARIABLE = "REELSIFT_UI_URL"
 
 Table = TypeVar("Table", bound=BaseModel)
 
@@ -58,7 +61,22 @@ class ExportTable(_Table):
     table: str = "recommendations"
 
 
-SHARED_TABLES = ("spark", "export")
+class NotifyTable(_Table):
+    urls: list[str] = Field(default=[], repr=False)
+    ui_url: str | None = Field(default=None, pattern="^https?://")
+
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _one_or_several(cls, urls: Any) -> Any:
+        return urls.split() if isinstance(urls, str) else urls
+
+    def link(self, page: str) -> str | None:
+        """To a page of Airflow's UI, if its address is known."""
+        base = self.ui_url or os.environ.get(UI_VARIABLE)
+        return f"{base.rstrip('/')}/{page}" if base else None
+
+
+SHARED_TABLES = ("spark", "export", "notify")
 
 
 @dataclass(frozen=True)
@@ -77,6 +95,14 @@ class Deployment:
     def export(self) -> ExportTable:
         table = self._table("export", ExportTable)
         return table.model_copy(update={"url": os.environ.get("REELSIFT_EXPORT_URL") or table.url})
+
+    @property
+    def notify(self) -> NotifyTable:
+        if urls := os.environ.get("REELSIFT_NOTIFY_URLS", "").split():
+            with suppress(UsageError):  # so a file that cannot be read can still be told of
+                return self._table("notify", NotifyTable).model_copy(update={"urls": urls})
+            return NotifyTable(urls=urls)
+        return self._table("notify", NotifyTable)
 
     def table(self, pipeline: Pipeline) -> PipelineTable:
         if pipeline.name not in self._tables():
@@ -107,6 +133,8 @@ class Deployment:
         for name in SHARED_TABLES:
             with noting():
                 getattr(self, name)
+        with noting():
+            self._check_urls()
         return list(dict.fromkeys(found))
 
     def _tables(self) -> dict[str, Any]:
@@ -122,6 +150,14 @@ class Deployment:
     def _check_names(self) -> None:
         if unknown := sorted(self._tables().keys() - {*PIPELINES, *SHARED_TABLES}):
             raise UsageError(f"Mend {unknown[0]} in {self.path}: there is no such table.")
+
+    def _check_urls(self) -> None:
+        for place, url in enumerate(self.notify.urls, start=1):
+            import apprise
+
+            logging.getLogger("apprise").disabled = True  # it logs URLs
+            if not apprise.Apprise().add(url):
+                raise UsageError(f"Mend URL {place} of [notify]: Apprise does not know its form.")
 
     @contextmanager
     def _blaming(self, *table: str) -> Iterator[None]:

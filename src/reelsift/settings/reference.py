@@ -21,9 +21,15 @@ CLOSING = """\
 # master = "local[*]"
 
 [export]
-# Each live movie release replaces the rows of this table.
+# This table is kept the same as the live movie release's lists.
 # url = "postgresql://reelsift@localhost/films"
 # table = "recommendations"
+
+[notify]
+# Who hears of a run that does not end well, as Apprise URLs: slack://..., mailto://... and more.
+# urls = ["json://localhost:9000/alerts"]
+# Where they reach Airflow, for the link to the run's report.
+# ui_url = "https://airflow.example.org"
 """
 
 

@@ -13,6 +13,7 @@ from reelsift.releases.store import Store
 from reelsift.reports import page
 from reelsift.results import Ending
 from reelsift.runs import Run, TaskRecord, now
+from reelsift.steps import alerting
 from reelsift.workspace import Workspace
 
 KEEP_RUNS = 200
@@ -41,6 +42,7 @@ def finish(run: Run, *, stopped: bool = False) -> Ending:
     write_text(run.report, page.render(run))
     run.store("report", TaskRecord(started, round(time.perf_counter() - began, 2)))
     write_json(run.folder / SUMMARY, run.summary())
+    alerting.tell(run, ending)
     return ending
 
 
