@@ -13,6 +13,7 @@ x-service: &service
   pull_policy: never
   init: true
   restart: unless-stopped
+  logging: &rotated { driver: local }  # Docker's default keeps every line for ever
   environment: *environment
   volumes:
     - workspace:/workspace
@@ -47,6 +48,7 @@ x-airflow: &airflow
 services:
   postgres:
     image: postgres:17
+    logging: *rotated
     restart: unless-stopped
     environment:
       POSTGRES_USER: airflow
@@ -92,6 +94,10 @@ services:
   dag-processor:
     <<: *airflow
     command: airflow dag-processor
+
+  housekeeping:
+    <<: *airflow
+    command: python -m reelsift.orchestration.housekeeping
 
   # Answers apps. It only reads the releases, and has none of Airflow's secrets.
   serve:

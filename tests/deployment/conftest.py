@@ -1,9 +1,11 @@
+import json
 import shutil
 import subprocess
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from reelsift import bundle
 from reelsift.pipelines import PIPELINES
 from tests import postgres
 from tests.deployment.harness import PATIENCE, environment, family, kill
@@ -52,3 +54,22 @@ def launch(tmp_path):
     for process in reversed(started):
         kill(family(process.pid))
         process.wait()
+
+
+def compose_command():
+    for command in (["docker-compose"], ["docker", "compose"]):
+        if shutil.which(command[0]):
+            trial = subprocess.run([*command, "version"], capture_output=True)
+            if trial.returncode == 0:
+                return command
+    pytest.skip("neither docker-compose nor docker compose is installed")
+
+
+@pytest.fixture
+def services(tmp_path):
+    """The services as Compose resolves them, with the secrets that `make compose` would make."""
+    make = ["make", "--file", bundle.ROOT / "Makefile", ".env"]
+    subprocess.run(make, cwd=tmp_path, check=True, capture_output=True)
+    files = ["--file", bundle.ROOT / "docker-compose.yaml", "--env-file", tmp_path / ".env"]
+    resolved = subprocess.check_output([*compose_command(), *files, "config", "--format", "json"])
+    return json.loads(resolved)["services"]

@@ -1,8 +1,6 @@
-"""No test builds the image. These read the Compose file, and run its services as processes."""
+"""These read the Compose file, and run its services as processes."""
 
-import json
 import re
-import shutil
 import stat
 import subprocess
 from urllib.parse import urlsplit
@@ -17,25 +15,6 @@ from tests.driving import as_json
 
 pytestmark = pytest.mark.slow
 AIRFLOW_SERVICES = ("prepare", "api-server", "scheduler", "dag-processor")
-
-
-def compose_command():
-    for command in (["docker-compose"], ["docker", "compose"]):
-        if shutil.which(command[0]):
-            trial = subprocess.run([*command, "version"], capture_output=True)
-            if trial.returncode == 0:
-                return command
-    pytest.skip("neither docker-compose nor docker compose is installed")
-
-
-@pytest.fixture
-def services(tmp_path):
-    """The services as Compose resolves them, with the secrets that `make compose` would make."""
-    make = ["make", "--file", bundle.ROOT / "Makefile", ".env"]
-    subprocess.run(make, cwd=tmp_path, check=True, capture_output=True)
-    files = ["--file", bundle.ROOT / "docker-compose.yaml", "--env-file", tmp_path / ".env"]
-    resolved = subprocess.check_output([*compose_command(), *files, "config", "--format", "json"])
-    return json.loads(resolved)["services"]
 
 
 def test_secrets_are_private_and_shared_and_only_the_uis_are_published(services, tmp_path):

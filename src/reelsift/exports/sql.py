@@ -41,7 +41,7 @@ def rows_by_release(target: str, name: str) -> dict[str, int]:
         if not sa.inspect(connection).has_table(table.name, table.schema):
             return {}
         counts = sa.select(table.c.release, sa.func.count()).group_by(table.c.release)
-        return dict(connection.execute(counts).tuples().all())
+        return {row[0]: row[1] for row in connection.execute(counts)}
 
 
 @contextmanager

@@ -59,6 +59,7 @@ def _start(services: Services, port: int, password: str) -> None:
         services.environment |= server.environment(spark_port)
         services.start("spark", server.__name__, f"--port={spark_port}")
     services.start("scheduler", "reelsift.orchestration.scheduler", "--skip-serve-logs")
+    services.start("housekeeping", "reelsift.orchestration.housekeeping")
     print(
         f"Airflow is at http://{LOOPBACK}:{port}\n"
         f"  user      {credentials.USER}\n"

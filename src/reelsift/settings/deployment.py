@@ -76,7 +76,11 @@ class NotifyTable(_Table):
         return f"{base.rstrip('/')}/{page}" if base else None
 
 
-SHARED_TABLES = ("spark", "export", "notify")
+class HistoryTable(_Table):
+    runs: int = Field(default=200, ge=2)
+
+
+SHARED_TABLES = ("spark", "export", "notify", "history")
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,17 @@ class Deployment:
                 return self._table("notify", NotifyTable).model_copy(update={"urls": urls})
             return NotifyTable(urls=urls)
         return self._table("notify", NotifyTable)
+
+    @property
+    def history(self) -> HistoryTable:
+        return self._table("history", HistoryTable)
+
+    def runs_to_keep(self) -> int | None:
+        """None while the file cannot say: a mistake in it must not cost anyone their history."""
+        with suppress(UsageError):
+            self._check_names()
+            return self.history.runs
+        return None
 
     def table(self, pipeline: Pipeline) -> PipelineTable:
         if pipeline.name not in self._tables():

@@ -25,6 +25,10 @@ CLOSING = """\
 # url = "postgresql://reelsift@localhost/films"
 # table = "recommendations"
 
+[history]
+# How many runs of each DAG are kept, with their reports and logs.
+# runs = 200
+
 [notify]
 # Who hears of a run that does not end well, as Apprise URLs: slack://..., mailto://... and more.
 # urls = ["json://localhost:9000/alerts"]

@@ -1,5 +1,6 @@
 """Close a run, however it ended, and those that were killed before they could be closed."""
 
+import math
 import shutil
 import time
 from contextlib import suppress
@@ -13,10 +14,10 @@ from reelsift.releases.store import Store
 from reelsift.reports import page
 from reelsift.results import Ending
 from reelsift.runs import Run, TaskRecord, now
+from reelsift.settings.deployment import Deployment
 from reelsift.steps import alerting
 from reelsift.workspace import Workspace
 
-KEEP_RUNS = 200
 SUMMARY = "summary.json"
 LAST_GASP = 120  # seconds: Airflow takes a few to kill a task that was marked as failed
 
@@ -81,11 +82,12 @@ def attending(run: Run) -> FileLock:
 def tidy(run: Run) -> None:
     """Close the runs whose command was killed, and drop the oldest run folders."""
     others = [other for other in Run.recent(run.workspace, run.pipeline) if other != run]
+    keep = Deployment.of(run.workspace).runs_to_keep() or math.inf
     for place, other in enumerate(others, start=2):
         record = other.record
         if record.finished:
             # A stopped run's last Spark job may have written to its data after it was closed.
-            shutil.rmtree(other.folder if place > KEEP_RUNS else other.data, ignore_errors=True)
+            shutil.rmtree(other.folder if place > keep else other.data, ignore_errors=True)
         elif record.attended:
             with suppress(Timeout), attending(other).acquire(blocking=False):
                 finish(other)
