@@ -180,6 +180,14 @@ class Run:
         return list(dict.fromkeys([*self.record.warnings, *of_tasks, *of_checks]))
 
     @property
+    def checks(self) -> dict[str, list[dict[str, Any]]]:
+        """By suite."""
+        results = self.results.values()
+        return {
+            suite: each for result in results for suite, each in result.get("checks", {}).items()
+        }
+
+    @property
     def seconds(self) -> dict[str, float]:
         return {name: task.seconds for name, task in self.tasks.items() if task.seconds is not None}
 

@@ -73,6 +73,9 @@ class Workspace:
     def releases(self, pipeline: str) -> Path:
         return self.root / "releases" / pipeline
 
+    def ledger(self, pipeline: str) -> Path:
+        return self.root / "ledger" / pipeline
+
     def suite(self, name: str) -> Path:
         """The user's own copy of a suite if there is one, else the shipped one."""
         own = self.suites / f"{name}.json"

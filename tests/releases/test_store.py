@@ -106,3 +106,22 @@ def test_the_pointer_is_whole_while_many_move_it(store):
             assert sorted([pointer.release, *pointer.before]) == ["1", "2", "3"]
         for mover in movers:
             mover.result()
+
+
+def test_each_move_is_on_record_and_gives_each_release_its_state(store):
+    for release, live in [("1", True), ("2", True), ("3", False), ("4", False)]:
+        add(store, release, live=live)
+    store.promote("2")  # as a retried task does
+    store.promote("3", by="an operator")
+    with (store.folder / "moves.jsonl").open("a") as file:
+        file.write('{"action": "cut sho')
+    store.rollback(by="another")
+
+    assert [(move.action, move.release, move.replaced, move.by) for move in store.moves()] == [
+        ("rollback", "2", "3", "another"),
+        ("promote", "3", "2", "an operator"),
+        ("publish", "2", "1", None),
+        ("publish", "1", None, None),
+    ]
+    states = [entry["state"] for entry in store.listing()]
+    assert states == ["not live", "rolled back", "live", "was live"]

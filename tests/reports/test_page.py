@@ -232,6 +232,13 @@ def test_any_results_may_be_missing(report, data, pipeline):
     assert not re.search(r"\b(None|nan|Undefined|method)\b", text)
 
 
+def test_a_report_says_what_happened_then_and_how_to_see_what_is_true_now(report, tmp_path):
+    text = text_of(report(MOVIES, SHARED))
+
+    assert "Release 20270102-100000 went live." in text
+    assert f"reelsift releases movies --workspace {tmp_path}" in text
+
+
 def test_a_releases_copy_links_to_no_other_file(tmp_path):
     run = start(tmp_path)
     run.rejected.touch()

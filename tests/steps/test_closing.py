@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from reelsift.errors import RefusedError
-from reelsift.pipelines import MOVIES
+from reelsift.pipelines import MOVIES, SPAM
 from reelsift.results import Check, Result
 from reelsift.runs import Run, TaskRecord
 from reelsift.steps import closing, lifecycle
-from tests.driving import start
+from tests.driving import reelsift, start
 
 
 @dataclass(frozen=True)
@@ -95,3 +95,20 @@ def test_a_run_id_that_is_used_again_names_a_new_run(tmp_path):
     first, second = (Run.of(workspace, MOVIES, "nightly", due + timedelta(n)) for n in (0, 1))
 
     assert first != second
+
+
+@pytest.mark.parametrize("chance", ["the other pipeline's run", "a command"])
+def test_a_killed_run_is_closed_at_the_next_chance_and_one_at_work_is_not(tmp_path, chance):
+    killed, at_work = (start(tmp_path, SPAM, name, attended=True) for name in "ab")
+    for run in (killed, at_work):
+        run.data.mkdir()
+        (run.data / "messages.csv").write_text("private")
+
+    with closing.attending(at_work):
+        if chance == "a command":
+            reelsift(tmp_path, "releases", "movies")
+        else:
+            closing.tidy(start(tmp_path, MOVIES))
+
+    assert (killed.record.status, killed.data.exists()) == ("failed", False)
+    assert (at_work.record.status, at_work.data.exists()) == ("running", True)

@@ -3,6 +3,8 @@
 import itertools
 import multiprocessing
 import os
+import re
+import shlex
 import sys
 
 import pytest
@@ -11,6 +13,7 @@ from reelsift.gate import Comparison
 from reelsift.pipelines import SPAM
 from reelsift.releases.release import Release
 from reelsift.releases.store import KEEP_NEWEST, Store
+from reelsift.reports.tense import in_the_past
 from reelsift.runs import TaskRecord, as_json, now
 from reelsift.settings.pipelines import SpamSettings
 from reelsift.steps import closing, gating, lifecycle, publishing
@@ -67,6 +70,13 @@ def test_what_goes_live_after_a_real_release(tmp_path, store, draft, new, status
     assert said in second["message"]
     assert store.live().id == (second if status == "published" else first)["release"]
     assert len(store.ids()) == 2
+    assert store.listing()[0]["state"] == {"published": "live"}.get(status, status)
+    later = in_the_past(second["message"])
+    assert not re.search(r"is (live|held|off)|comes from the sample and|reelsift promote", later)
+    assert later.endswith(".")
+    if status != "published":
+        command = shlex.split(second["message"].rpartition(": ")[2])
+        assert command[3:] == [second["release"], "--workspace", str(tmp_path)]
 
 
 def test_promote_accepts_a_refused_change_once(tmp_path, store):

@@ -29,7 +29,7 @@ GROUPS = {
         asking.export,
         serving.serve,
     ),
-    "Manage releases": (managing.releases, managing.rollback, managing.promote),
+    "Manage releases": (managing.releases, managing.compare, managing.rollback, managing.promote),
 }
 FULL_INSTALL = (
     "Install the whole of reelsift, in another environment: `pip install .` in its checkout."

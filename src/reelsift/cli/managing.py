@@ -1,8 +1,17 @@
 """The commands that look after a workspace and its releases."""
 
+import os
+import pwd
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
 from reelsift import bundle
 from reelsift.cli.options import DEFAULT_WORKSPACE, AsJson, PipelineName, WorkspaceDir
-from reelsift.cli.output import remark, show, show_json
+from reelsift.cli.output import clipped, remark, show, show_json, show_table
 from reelsift.pipelines import MOVIES, PIPELINES
 from reelsift.releases.store import Store
 from reelsift.workspace import Workspace
@@ -28,14 +37,15 @@ def releases(
     pipeline: PipelineName, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_json: AsJson = False
 ) -> None:
     """List a pipeline's releases, newest first."""
-    listing = Store(Workspace.at(workspace).releases(pipeline)).listing()
+    listing = Store(_tidied(workspace).releases(pipeline)).listing()
     if as_json:
-        keys = ("release", "live", "created", "metrics")
+        keys = ("release", "live", "created", "metrics", "state", "move")
         return show_json([{key: entry[key] for key in keys} for entry in listing])
     headline = PIPELINES[pipeline].headline
     rows = [
-        {"release": entry["release"], "live": entry["live"], "held": bool(entry["held"])}
+        {"release": entry["release"], "state": entry["state"]}
         | {metric: entry["metrics"].get(metric) for metric in headline}
+        | {"since": (entry["move"] or {}).get("when"), "by": (entry["move"] or {}).get("by")}
         for entry in listing
     ]
     return show(rows, as_json=False)
@@ -45,7 +55,7 @@ def rollback(
     pipeline: PipelineName, workspace: WorkspaceDir = DEFAULT_WORKSPACE, as_json: AsJson = False
 ) -> None:
     """Go back to the release that was live before, and hold new ones until a promote."""
-    release = Store(Workspace.at(workspace).create().releases(pipeline)).rollback()
+    release = Store(_tidied(workspace).create().releases(pipeline)).rollback(_operator())
     _announce(release, as_json, " New releases are held until you promote one.")
     deliver(pipeline, Workspace.at(workspace))
 
@@ -57,7 +67,7 @@ def promote(
     as_json: AsJson = False,
 ) -> None:
     """Make a release live."""
-    Store(Workspace.at(workspace).create().releases(pipeline)).promote(release)
+    Store(_tidied(workspace).create().releases(pipeline)).promote(release, _operator())
     _announce(release, as_json)
     deliver(pipeline, Workspace.at(workspace))
 
@@ -68,6 +78,57 @@ def deliver(pipeline: str, workspace: Workspace) -> None:
 
     if pipeline == MOVIES.name and (outcome := delivery.after_command(workspace)):
         remark(outcome)
+
+
+def compare(
+    pipeline: PipelineName,
+    a: Annotated[str, typer.Argument(help="A run's id, a release's id, `live` or `latest`.")],
+    b: Annotated[str, typer.Argument(help="Another.")],
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Two runs' settings, data and metrics, side by side."""
+    from reelsift import ledger
+
+    place = _tidied(workspace)
+    rows = ledger.side_by_side(*(ledger.find(place, PIPELINES[pipeline], name) for name in (a, b)))
+    if as_json:
+        return show_json(rows)
+    shown = [row for row in rows if row["part"] != "settings" or row["a"] != row["b"]]
+    show_table([row | {side: _figure(row[side]) for side in "ab"} for row in shown])
+    return remark(f"Left out {len(rows) - len(shown)} settings that are the same in both.")
+
+
+def _figure(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.4g}"
+        case list():
+            return clipped(",".join(map(str, value)))
+        case _:
+            return clipped(str(value))
+
+
+def _tidied(folder: Path) -> Workspace:
+    workspace = Workspace.at(folder)
+    if find_spec("airflow"):  # the light install cannot write a run's report
+        from reelsift.steps.closing import close_abandoned
+
+        close_abandoned(workspace)
+    return workspace
+
+
+def _operator() -> str:
+    name = f"user {os.getuid()}"  # in a container, an id may have no name
+    with suppress(KeyError):
+        name = os.environ.get("SUDO_USER") or pwd.getpwuid(os.getuid()).pw_name
+    return f"{name} (command line)"
 
 
 def _announce(release: str, as_json: bool, more: str = "") -> None:

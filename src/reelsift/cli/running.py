@@ -57,8 +57,10 @@ def up(
 ) -> None:
     """Serve the Airflow UI and its scheduler on this machine, until Ctrl-C."""
     from reelsift.orchestration.serve import serve
+    from reelsift.steps.closing import close_abandoned
 
     place = Workspace.at(workspace).create()
+    close_abandoned(place)
     _warn_of_mistakes(place)
     serve(place, port)
 

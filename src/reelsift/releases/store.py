@@ -1,5 +1,6 @@
 """A pipeline's releases, and the pointer that says which one is live."""
 
+import shlex
 import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -10,6 +11,8 @@ from filelock import FileLock
 
 from reelsift.errors import NotFoundError, UnreadableReleaseError
 from reelsift.files import flush, read_json, write_json
+from reelsift.releases import moves
+from reelsift.releases.moves import Move
 from reelsift.releases.release import MANIFEST, Release
 
 KEEP_NEWEST = 5
@@ -66,20 +69,32 @@ class Store:
         return sorted((folder.name for folder in folders if folder.is_dir()), reverse=True)
 
     def listing(self) -> list[dict[str, Any]]:
-        pointer = self.pointer()
-        return [self._entry(release, pointer) for release in self.ids()]
+        pointer, moved = self.pointer(), self.moves()
+        return [self._entry(release, pointer, moved) for release in self.ids()]
 
-    def _entry(self, release: str, pointer: Pointer) -> dict[str, Any]:
+    def moves(self) -> list[Move]:
+        return moves.read(self.folder)
+
+    def command(self, verb: str, *arguments: str) -> str:
+        """As it can be typed in any folder."""
+        workspace = str(self.folder.parents[1])
+        return shlex.join(["reelsift", verb, self.pipeline, *arguments, "--workspace", workspace])
+
+    def _entry(self, release: str, pointer: Pointer, moved: list[Move]) -> dict[str, Any]:
         manifest = {}
         with suppress(OSError, ValueError):  # a damaged release must not hide the sound ones
             manifest = read_json(self.folder / release / MANIFEST)
-        been_live = release == pointer.release or release in pointer.before
+        move = next((move for move in moved if release in (move.release, move.replaced)), None)
+        been_live = move or release == pointer.release or release in pointer.before
+        held = None if been_live else manifest.get("held")
         return {
             "release": release,
             "live": release == pointer.release,
             "created": manifest.get("created"),
             "metrics": manifest.get("metrics", {}),
-            "held": None if been_live else manifest.get("held"),
+            "held": held,
+            "state": _state(release, pointer, move, held),
+            "move": move and asdict(move),  # the last one to it or from it
             "run": manifest.get("run"),
             "sample": manifest.get("source", {}).get("kind") == "sample",
         }
@@ -89,7 +104,8 @@ class Store:
         draft.rename(self.folder / release)
         flush(self.folder)
 
-    def promote(self, release: str) -> None:
+    def promote(self, release: str, by: str | None = None) -> None:
+        """Make a release live: `by` a person, or else by its own run."""
         with self.lock:
             if release not in self.ids():
                 raise NotFoundError(
@@ -99,19 +115,25 @@ class Store:
             Release.open(self.folder / release, thorough=True)
             was = self.pointer()
             kept = set(self.ids()) - {release}
-            self._point(
-                Pointer(release, [old for old in (was.release, *was.before) if old in kept])
-            )
+            before = [old for old in (was.release, *was.before) if old in kept]
+            self._point(Pointer(release, before))
+            if was.release != release or was.rolled_back:
+                action: moves.Action = "promote" if by else "publish"
+                moves.append(self.folder, Move(action, release, was.release, by))
 
-    def rollback(self) -> str:
+    def rollback(self, by: str | None = None) -> str:
         """Go back to the last sound release that was live, and hold new ones until a promote."""
         with self.lock:
-            before = self.pointer().before
-            for place, release in enumerate(before):
-                with suppress(UnreadableReleaseError):
-                    Release.open(self.folder / release, thorough=True)
-                    self._point(Pointer(release, before[place + 1 :], rolled_back=True))
-                    return release
+            was, release = self.pointer(), self.previous()
+            self._point(Pointer(release, was.before[was.before.index(release) + 1 :], True))
+            moves.append(self.folder, Move("rollback", release, was.release, by))
+            return release
+
+    def previous(self) -> str:
+        """The release that a rollback would go back to."""
+        for release in self.pointer().before:
+            with suppress(UnreadableReleaseError):
+                return Release.open(self.folder / release, thorough=True).id
         raise NotFoundError(
             f"There is no earlier {self.pipeline} release to go back to. "
             f"See `reelsift releases {self.pipeline}`, and choose one with `reelsift promote`."
@@ -130,3 +152,13 @@ class Store:
     def _point(self, pointer: Pointer) -> None:
         write_json(self.folder / "live.json", asdict(pointer))
         flush(self.folder)
+
+
+def _state(release: str, pointer: Pointer, move: Move | None, held: str | None) -> str:
+    if release == pointer.release:
+        return "live"
+    if held:  # the message of its run
+        return "held" if held.startswith(f"Release {release} is held") else "refused"
+    if move and move.action == "rollback":
+        return "rolled back"
+    return "was live" if move or release in pointer.before else "not live"

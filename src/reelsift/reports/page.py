@@ -5,8 +5,10 @@ from typing import Any
 
 from jinja2 import ChainableUndefined, Environment, PackageLoader
 
+from reelsift.releases.store import Store
 from reelsift.reports.charts import Axis
 from reelsift.reports.formats import FORMATS, METRICS, MISSING
+from reelsift.reports.tense import in_the_past
 from reelsift.runs import Record, Run
 
 GATHERED = ("source", "settings", "data", "description", "metrics")
@@ -36,11 +38,7 @@ def for_release(run: Run, record: Record, published: dict[str, Any]) -> str:
 
 def _render(run: Run, record: Record, results: dict[str, dict], links: dict[str, str]) -> str:
     """A template finds each result under its task's name, and the fields in GATHERED by theirs."""
-    checks = {
-        suite: checks
-        for each in results.values()
-        for suite, checks in each.get("checks", {}).items()
-    }
+    checks = run.checks | results.get("publish", {}).get("checks", {})
     return TEMPLATES.get_template(f"{run.pipeline.name}.html").render(
         results | {name: run.latest(name) or {} for name in GATHERED},
         pipeline=run.pipeline,
@@ -50,6 +48,7 @@ def _render(run: Run, record: Record, results: dict[str, dict], links: dict[str,
         seconds=run.seconds,
         checks=checks,
         links=links,
+        listing=Store(run.workspace.releases(run.pipeline.name)).command("releases"),
     )
 
 
@@ -78,6 +77,6 @@ TEMPLATES = Templates(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= FORMATS | {"in_numeric_order": _in_numeric_order}
+TEMPLATES.filters |= FORMATS | {"in_numeric_order": _in_numeric_order, "in_the_past": in_the_past}
 TEMPLATES.globals |= {"FORMATS": FORMATS, "METRICS": METRICS, "MISSING": MISSING}
 TEMPLATES.globals |= {"Axis": Axis, "elapsed": _elapsed, "zip": zip}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from reelsift import ledger
 from reelsift.files import write_json, write_text
 from reelsift.pipelines import PIPELINES
 from reelsift.releases.store import Store
@@ -38,11 +39,12 @@ def finish(run: Run, *, stopped: bool = False) -> Ending:
         kept = release if release in _store(run).ids() else None
         run.update(ending=ending, failed_task=failed_task, release=kept)
     run.update(finished=run.record.finished or now())
-    if _all_finished(run.workspace):
+    if all(each.record.finished for each in _all_runs(run.workspace)):
         shutil.rmtree(run.workspace.checkpoints, ignore_errors=True)
     write_text(run.report, page.render(run))
     run.store("report", TaskRecord(started, round(time.perf_counter() - began, 2)))
     write_json(run.folder / SUMMARY, run.summary())
+    ledger.keep(run)
     alerting.tell(run, ending)
     return ending
 
@@ -79,24 +81,31 @@ def attending(run: Run) -> FileLock:
     return FileLock(run.folder / ".attended.lock")
 
 
+def close_abandoned(workspace: Workspace, but: Run | None = None) -> None:
+    """Close the runs whose command was killed, which deletes their copies of the data."""
+    for run in _all_runs(workspace):
+        if run != but and run.record.attended and not run.record.finished:
+            # Someone who came only to read may have no right to write.
+            with suppress(Timeout, OSError), attending(run).acquire(blocking=False):
+                finish(run)
+
+
 def tidy(run: Run) -> None:
-    """Close the runs whose command was killed, and drop the oldest run folders."""
+    """Close abandoned runs, and drop the oldest run folders."""
+    close_abandoned(run.workspace, but=run)
     others = [other for other in Run.recent(run.workspace, run.pipeline) if other != run]
     keep = Deployment.of(run.workspace).runs_to_keep() or math.inf
     for place, other in enumerate(others, start=2):
-        record = other.record
-        if record.finished:
+        if other.record.finished:
+            if place > keep and other.is_old:
+                ledger.keep(other)
             # A stopped run's last Spark job may have written to its data after it was closed.
             shutil.rmtree(other.folder if place > keep else other.data, ignore_errors=True)
-        elif record.attended:
-            with suppress(Timeout), attending(other).acquire(blocking=False):
-                finish(other)
 
 
 def _store(run: Run) -> Store:
     return Store(run.workspace.releases(run.pipeline.name))
 
 
-def _all_finished(workspace: Workspace) -> bool:
-    runs = (run for pipeline in PIPELINES.values() for run in Run.recent(workspace, pipeline))
-    return all(run.record.finished for run in runs)
+def _all_runs(workspace: Workspace) -> list[Run]:
+    return [run for pipeline in PIPELINES.values() for run in Run.recent(workspace, pipeline)]

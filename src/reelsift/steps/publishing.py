@@ -106,7 +106,7 @@ def _compare(
 
 def _verdict(candidate: Candidate, store: Store, compared: Published) -> Ending:
     release = compared.release
-    promote = f"reelsift promote {store.pipeline} {release}"
+    promote = store.command("promote", release)
     alarms = [each.sentence for each in compared.findings if not each.passed]
     if reason := _reason_to_hold(candidate, store):
         held = f"Release {release} is held, as {reason}."
