@@ -26,8 +26,8 @@ def night(workspace, rows, **settings):
     return candidate.run
 
 
-def test_entries_outlast_the_pruning_of_runs_and_releases(tmp_path, monkeypatch):
-    monkeypatch.setattr(closing, "KEEP_RUNS", 2)
+def test_entries_outlast_the_pruning_of_runs_and_releases(tmp_path):
+    (tmp_path / "reelsift.toml").write_text("[history]\nruns = 2\n")
     runs = [night(tmp_path, rows) for rows in (*range(1000, 1008), 10)]
     closing.tidy(runs[-1])
 

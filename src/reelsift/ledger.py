@@ -60,7 +60,7 @@ FIGURES = ("source", "settings", "data", "metrics")
 
 def keep(run: Run) -> None:
     """Enter a run that has ended. A cleared run begins anew, so each pass has its own entry."""
-    if run.record.status != "unchanged":
+    if _is_news(run):
         path = _path(run)
         path.parents[1].mkdir(mode=0o700, exist_ok=True)
         path.parent.mkdir(exist_ok=True)
@@ -70,10 +70,8 @@ def keep(run: Run) -> None:
 def entries(workspace: Workspace, pipeline: Pipeline, most: int | None = None) -> list[Entry]:
     """Newest first. Runs that ended before there was a ledger are read from their folders."""
     stored = {path.name: path for path in workspace.ledger(pipeline.name).glob("[!.]*.json")}
-    runs = Run.recent(workspace, pipeline)
-    ended = {
-        _path(run).name: run for run in runs if run.record.status not in ("running", "unchanged")
-    }
+    runs = {_path(run).name: run for run in Run.recent(workspace, pipeline)}
+    ended = {name: run for name, run in runs.items() if name not in stored and _is_news(run)}
     found = []
     for name in sorted(stored.keys() | ended.keys(), reverse=True)[:most]:
         with suppress(ValueError, TypeError):  # a damaged entry must not hide the others
@@ -105,13 +103,14 @@ def find(workspace: Workspace, pipeline: Pipeline, name: str) -> Entry:
 
 
 def side_by_side(a: Entry, b: Entry) -> list[dict[str, Any]]:
-    """A row {part, name, a, b} for all that either has."""
+    """A row {part, name, a, b, same} for all that either has."""
     first, second = _parts(a), _parts(b)
-    return [
+    rows = [
         {"part": part, "name": name, "a": first[part].get(name), "b": second[part].get(name)}
         for part in first
         for name in first[part] | second[part]
     ]
+    return [row | {"same": row["a"] == row["b"]} for row in rows]
 
 
 def _parts(entry: Entry) -> dict[str, dict[str, Any]]:
@@ -122,6 +121,11 @@ def _parts(entry: Entry) -> dict[str, dict[str, Any]]:
         "data": entry.data,
         "metrics": entry.metrics,
     }
+
+
+def _is_news(run: Run) -> bool:
+    """It has ended, and not by repeating an earlier run's verdict."""
+    return run.record.status not in ("running", "unchanged") and not run.latest("precedent")
 
 
 def _outcome(check: dict[str, Any]) -> str:

@@ -145,7 +145,7 @@ def test_a_good_run_gives_a_top_ten_whose_titles_stay_text(published, page, up):
     expect(pages.locator("#movies")).to_contain_text(f"live {published['release']}")
     pages.get_by_role("link", name="Try it").click()
     expect(pages.locator("#picks tr")).to_have_count(10)
-    pages.get_by_label("User").fill("2")
+    pages.get_by_label("User", exact=True).fill("2")
     pages.get_by_role("button", name="Recommend", exact=True).click()
     expect(pages.locator("#picks button")).to_have_text([pick["title"] for pick in picks])
     expect(pages.locator("#picks")).to_contain_text(SCRIPT)
@@ -225,7 +225,7 @@ def test_a_run_outlives_the_spark_server_and_gives_the_local_metrics(published, 
     assert spark_server(up) not in (None, server)
     assert run["status"] == "held"
     assert run["metrics"] == close_to(local["movies"]["metrics"])
-    assert f"reelsift promote movies {run['release']}" in airflow.http.get("/reelsift/").text
+    assert f"Release {run['release']} was held" in airflow.http.get("/reelsift/").text
 
 
 def test_unpausing_starts_no_run(airflow):

@@ -10,7 +10,7 @@ from tests.deployment.harness import PATIENCE
 
 
 @contextmanager
-def logged_in(browser, airflow):
+def logged_in(browser, airflow, user="admin"):
     """A page in which no value may run as script, and nothing may go to another host."""
     outside = []
 
@@ -23,14 +23,18 @@ def logged_in(browser, airflow):
         context.set_default_timeout(1000 * PATIENCE / 5)
         context.route(lambda url: not url.startswith(airflow.address), keep_in)
         page = context.new_page()
-        page.goto("/")
-        page.locator("input[name=username]").fill("admin")
-        page.locator("input[name=password]").fill(airflow.password)
-        page.locator("button[type=submit]").click()
-        expect(page.get_by_role("link", name="reelsift").first).to_be_visible()
+        page.goto(f"{airflow.address}/")
+        log_in(page, user, airflow.password)
+        page.wait_for_url(lambda url: "/auth/" not in url)
         yield page
         assert page.evaluate("top.ran") is None
     assert outside == []
+
+
+def log_in(page, user, password):
+    page.locator("input[name=username]").fill(user)
+    page.locator("input[name=password]").fill(password)
+    page.locator("button[type=submit]").click()
 
 
 def open_form(page, dag):

@@ -30,13 +30,18 @@ def test_its_runs_are_listed_and_their_reports_open(workspace):
     web = TestClient(create(workspace, []))
     overview, folders = web.get("/").text, list(workspace.root.glob("runs/*/*"))
 
-    assert len(folders) == overview.count('class="badge published"') == 3
+    assert len(folders) == 3
+    assert overview.count('class="badge live"') == 2  # in a heading, and in a table
     for folder in folders:
         facts, address = json.loads((folder / "facts.json").read_text()), folder.parts[-3:]
         asked = {"dag": Run(folder).pipeline.dag_id, "run": facts["run_id"]}
         assert f"{'/'.join(address)}/report.html" in overview
-        assert facts["message"] in overview
-        assert web.get("/report", params=asked).text == (folder / "report.html").read_text("utf-8")
+        served = web.get("/report", params=asked).text
+        stored = (folder / "report.html").read_text("utf-8").partition("</header>")[2]
+        assert stored.partition("</main>")[0] in served
+        for page in (overview, served):
+            assert f"Release {facts['release']} went live." in page
+        assert web.get(f"/compare/{address[1]}?a={folder.name}&b=latest").status_code == 200
         assert web.get(f"/{'/'.join(address)}/data_docs/index.html").status_code == 200
         assert Run(folder).summary()["metrics"] == facts["metrics"]
 

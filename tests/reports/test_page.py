@@ -148,6 +148,7 @@ def holder_of(path, results):
 
 def test_the_verdict_comes_first_then_the_failed_check_with_its_line(report):
     failed = {"ending": Ending("invalid", "One bad rating."), "failed_task": "validate_values"}
+    failed["release"] = None
 
     text = text_of(report(MOVIES, {"validate_values": {"checks": CHECKS}}, **failed))
 

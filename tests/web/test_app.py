@@ -7,12 +7,15 @@ from fastapi.testclient import TestClient
 
 from reelsift import api
 from reelsift.pipelines import MOVIES
+from reelsift.releases.erased import Erased
 from reelsift.releases.store import Store
 from reelsift.results import Ending
 from reelsift.runs import TaskRecord
+from reelsift.steps import closing
 from reelsift.web.app import create
 from reelsift.workspace import Workspace
 from tests.driving import run_movies, simulated_ratings, start, write_ratings
+from tests.reports.test_page import text_of
 
 SCRIPT = "<script>alert(1)</script>"
 ODD_USER = "a/b?c#d é%"
@@ -67,7 +70,7 @@ def test_airflows_run_id_leads_to_the_report(tmp_path, run):
     report = client(tmp_path).get("/report", params=asked)
 
     assert "<h1>Invalid</h1>" in report.text
-    assert "refresh" not in report.headers
+    assert '<a href="/" >Overview' in report.text
 
 
 def test_the_overview_lists_runs_and_escapes_them(tmp_path, run):
@@ -75,14 +78,28 @@ def test_the_overview_lists_runs_and_escapes_them(tmp_path, run):
 
     assert f"runs/movies/{run.name}/report.html" in overview
     assert "&lt;script&gt;" in overview
-    assert "<script" not in overview
+    assert "<script>" not in overview
+
+
+def test_the_index_of_data_docs_tells_which_suite_failed(tmp_path, run):
+    run.data_docs.mkdir()
+    checks = {"sound": [{"rule": "A", "passed": True}], "broken": [{"rule": "B", "passed": False}]}
+    run.store("validate_values", TaskRecord(result={"checks": checks}))
+    for suite in checks:
+        (run.data_docs / f"{suite}.html").touch()
+
+    served = client(tmp_path).get(f"/runs/movies/{run.name}/data_docs/index.html").text
+    closing.finish(run)
+
+    assert "passed sound 1 of 1 failed broken B 0 of 1" in text_of(served)
+    assert (run.data_docs / "index.html").read_text() == served
 
 
 def test_data_docs_may_run_no_script_and_fetch_nothing(tmp_path, run):
     run.data_docs.mkdir()
-    (run.data_docs / "index.html").write_text(SCRIPT)
+    (run.data_docs / "own.html").write_text(SCRIPT)
 
-    docs = client(tmp_path).get(f"/runs/movies/{run.name}/data_docs/index.html")
+    docs = client(tmp_path).get(f"/runs/movies/{run.name}/data_docs/own.html")
 
     assert docs.text.startswith(SCRIPT)
     assert docs.headers["content-security-policy"].startswith("default-src 'none';")
@@ -118,13 +135,15 @@ def test_routes_answer_as_the_commands_do(sample_workspace):
     assert web.post("/api/classify", json={"texts": texts}).json() == api.Spam(
         sample_workspace
     ).classify(texts)
+    strict = {"texts": texts, "threshold": 1}
+    assert {each["label"] for each in web.post("/api/classify", json=strict).json()} == {"ham"}
     assert web.get("/api/recommend/1?n=0").status_code == 422
     assert MOVIES.sample_notice in web.get("/try").text
 
 
 def test_routes_follow_the_live_release_and_take_any_id(sample_workspace, spark, tmp_path):
     workspace = Workspace(tmp_path / "workspace")
-    shutil.copytree(sample_workspace / "releases", workspace.root / "releases")
+    shutil.copytree(sample_workspace, workspace.root)
     web, address = client(workspace.root), f"/api/recommend/{quote(ODD_USER, safe='')}"
     lines = [line.replace("u7,", f"{ODD_USER},") for line in simulated_ratings()]
     assert not web.get(address).json()[0]["personal"]
@@ -133,5 +152,11 @@ def test_routes_follow_the_live_release_and_take_any_id(sample_workspace, spark,
 
     assert web.get(address).json()[0]["personal"]
     assert "nDCG@10 across releases" in web.get("/").text
-    Store(workspace.releases("movies")).rollback()
+    store = Store(workspace.releases("movies"))
+    beside = text_of(web.get("/rollback/movies", params={"user": ODD_USER}).text)
+    assert f"User {ODD_USER} Live This release" in beside
+    assert f"{web.get(address).json()[0]['title']} Unknown to this release" in beside
+    Erased(store.folder).add([ODD_USER])
+    assert "no such user" in web.get("/rollback/movies", params={"user": ODD_USER}).text
+    store.rollback()
     assert not web.get(address).json()[0]["personal"]

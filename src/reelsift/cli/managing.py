@@ -11,7 +11,7 @@ import typer
 
 from reelsift import bundle
 from reelsift.cli.options import DEFAULT_WORKSPACE, AsJson, PipelineName, WorkspaceDir
-from reelsift.cli.output import clipped, remark, show, show_json, show_table
+from reelsift.cli.output import clipped, remark, show, show_json
 from reelsift.pipelines import MOVIES, PIPELINES
 from reelsift.releases.store import Store
 from reelsift.workspace import Workspace
@@ -94,8 +94,8 @@ def compare(
     rows = ledger.side_by_side(*(ledger.find(place, PIPELINES[pipeline], name) for name in (a, b)))
     if as_json:
         return show_json(rows)
-    shown = [row for row in rows if row["part"] != "settings" or row["a"] != row["b"]]
-    show_table([row | {side: _figure(row[side]) for side in "ab"} for row in shown])
+    shown = [row for row in rows if row["part"] != "settings" or not row["same"]]
+    show([row | {side: _figure(row[side]) for side in "ab"} for row in shown], False, hide=["same"])
     return remark(f"Left out {len(rows) - len(shown)} settings that are the same in both.")
 
 

@@ -42,6 +42,13 @@ def percent(share: float) -> str:
 
 
 @_format
+def brief(value: float) -> str:
+    """A tick on an axis."""
+    unit, mark = next((each for each in ((1e6, "M"), (1e3, "k")) if value >= each[0]), (1, ""))
+    return f"{value / unit:g}{mark}"
+
+
+@_format
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"
@@ -97,3 +104,28 @@ METRICS = {
 }
 # For the metric that leads a pipeline's headline: the baseline it is charted beside.
 BASELINES = {"ndcg": ("Best chart", "ndcg_trending"), "f1": ("Naive Bayes", "f1_baseline")}
+RIVALS = {"_baseline": "baseline", "_popular": "most popular", "_trending": "best chart"}
+
+
+def _metric(name: str) -> tuple[Metric | None, str | None]:
+    """What a key of `metrics` measures, and for which rival."""
+    suffix = next((suffix for suffix in RIVALS if name.endswith(suffix)), "")
+    return METRICS.get(name.removesuffix(suffix)), RIVALS.get(suffix)
+
+
+def figure_name(name: str) -> str:
+    metric, rival = _metric(name)
+    if not metric:
+        return {"items": "Films", "sha256": "SHA-256"}.get(name) or words(name)
+    return f"{metric.label}, {rival}" if rival else metric.label
+
+
+def figure(value: Any, row: dict[str, Any]) -> str:
+    """A value in a comparison of two runs."""
+    if value is None or row["part"] == "settings":
+        return plain(value)
+    if metric := _metric(row["name"])[0]:
+        return metric.show(value)
+    if isinstance(value, int | float):
+        return whole(value) if isinstance(value, int) else score(value)
+    return {"started": moment, "sha256": lambda text: text[:12]}.get(row["name"], plain)(value)

@@ -7,11 +7,12 @@ from jinja2 import ChainableUndefined, Environment, PackageLoader
 
 from reelsift.releases.store import Store
 from reelsift.reports.charts import Axis
-from reelsift.reports.formats import FORMATS, METRICS, MISSING
+from reelsift.reports.formats import FORMATS, METRICS, MISSING, figure, figure_name
 from reelsift.reports.tense import in_the_past
 from reelsift.runs import Record, Run
 
 GATHERED = ("source", "settings", "data", "description", "metrics")
+DOCS_INDEX = "index.html"
 
 
 def render(run: Run) -> str:
@@ -19,16 +20,21 @@ def render(run: Run) -> str:
     if run.is_old and run.report.exists():
         return run.report.read_text("utf-8")
     attachments = {
-        "Data Docs": run.data_docs / "index.html",
+        "Data Docs": run.data_docs / DOCS_INDEX,
         "Rows set aside": run.rejected,
         "Mistakes": run.mistakes,
     }
     links = {
         label: path.relative_to(run.folder).as_posix()
         for label, path in attachments.items()
-        if path.exists()
+        if path.exists() or (path.name == DOCS_INDEX and run.data_docs.exists())
     }
     return _render(run, run.record, run.results, links)
+
+
+def docs_index(run: Run) -> str:
+    """The first page of the run's Data Docs: each suite, and how it fared."""
+    return TEMPLATES.get_template("suites.html").render(run=run)
 
 
 def for_release(run: Run, record: Record, published: dict[str, Any]) -> str:
@@ -78,5 +84,6 @@ TEMPLATES = Templates(
     lstrip_blocks=True,
 )
 TEMPLATES.filters |= FORMATS | {"in_numeric_order": _in_numeric_order, "in_the_past": in_the_past}
+TEMPLATES.filters |= {"figure": figure, "figure_name": figure_name}
 TEMPLATES.globals |= {"FORMATS": FORMATS, "METRICS": METRICS, "MISSING": MISSING}
 TEMPLATES.globals |= {"Axis": Axis, "elapsed": _elapsed, "zip": zip}

@@ -10,6 +10,7 @@ REWORDED = {
     r"as there has been a rollback": "as there had been a rollback",
     r"as it comes from the sample": "as it came from the sample",
     r"began later is already live": "began later was already live",
+    r"Nothing has changed since": "Nothing had changed since",
     r"are those of the live release": "were those of the release then live,",
     r"The live release is as it was; run it again": "The live release was left as it was",
     # A command outlives the release that it names.

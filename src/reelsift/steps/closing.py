@@ -9,6 +9,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from reelsift import ledger
+from reelsift.errors import ReelsiftError
 from reelsift.files import write_json, write_text
 from reelsift.pipelines import PIPELINES
 from reelsift.releases.store import Store
@@ -42,6 +43,8 @@ def finish(run: Run, *, stopped: bool = False) -> Ending:
     if all(each.record.finished for each in _all_runs(run.workspace)):
         shutil.rmtree(run.workspace.checkpoints, ignore_errors=True)
     write_text(run.report, page.render(run))
+    if run.data_docs.exists() and not run.is_old:
+        write_text(run.data_docs / page.DOCS_INDEX, page.docs_index(run))
     run.store("report", TaskRecord(started, round(time.perf_counter() - began, 2)))
     write_json(run.folder / SUMMARY, run.summary())
     ledger.keep(run)
@@ -85,8 +88,8 @@ def close_abandoned(workspace: Workspace, but: Run | None = None) -> None:
     """Close the runs whose command was killed, which deletes their copies of the data."""
     for run in _all_runs(workspace):
         if run != but and run.record.attended and not run.record.finished:
-            # Someone who came only to read may have no right to write.
-            with suppress(Timeout, OSError), attending(run).acquire(blocking=False):
+            # What stops this, such as having no right to write, must not stop whoever came by.
+            with suppress(Timeout, OSError, ReelsiftError), attending(run).acquire(blocking=False):
                 finish(run)
 
 

@@ -1,8 +1,6 @@
-"""Great Expectations' Data Docs: a page for each suite that has run, and an index of them."""
+"""Great Expectations' Data Docs: a page for each suite that has run."""
 
-from html import escape
 from pathlib import Path
-from urllib.parse import quote
 
 from great_expectations.core import ExpectationSuiteValidationResult
 from great_expectations.render.renderer import ValidationResultsPageRenderer
@@ -20,13 +18,3 @@ def add(result: ExpectationSuiteValidationResult, site: Path) -> None:
         ValidationResultsPageRenderer().render(result), show_how_to_buttons=False
     )
     write_text(site / f"{result.suite_name}.html", page.replace("<head>", f"<head>{NO_SCRIPTS}", 1))
-    links = "".join(
-        f'<li><a href="{quote(suite.name)}">{escape(suite.stem)}</a></li>'
-        for suite in sorted(site.glob("[!.]*.html"))
-        if suite.stem != "index"
-    )
-    write_text(
-        site / "index.html",
-        '<!doctype html><meta charset="utf-8"><title>Data Docs</title>'
-        f'<body style="font: 16px/1.8 system-ui; margin: 2rem"><h1>Data Docs</h1><ul>{links}</ul>',
-    )
