@@ -14,13 +14,15 @@ import pytest
 
 from benchmarks.speed import simulate
 from reelsift.api import Movies
-from tests.driving import reelsift, run_movies, run_spam, simulated_ratings, write_ratings
+from tests.asking import ids
+from tests.driving import as_json, reelsift, run_movies, run_spam, simulated_ratings, write_ratings
 from tests.postgres import postgres  # noqa: F401
 from tests.s3 import bucket, s3_server  # noqa: F401
 
 # ruff: noqa: F811
 
 pytestmark = pytest.mark.usefixtures("spark")
+DIRECTORS, NEW = ["Varda", "Ozu", "Ray"], ["hated", "withdrawn", "new"]
 
 
 def lists(workspace):
@@ -84,6 +86,61 @@ def test_the_same_ratings_give_the_same_lists_from_five_sources(
         assert (summary["status"], summary["data"]["rows"]) == ("published", len(ratings)), summary
         assert lists(tmp_path / name).equals(lists(tmp_path / "csv")), name
     assert not holding(tmp_path / "postgres", password)
+
+
+@pytest.fixture(scope="module")
+def catalogued(spark, tmp_path_factory):
+    """Each group of users keeps to one director. Nobody has seen "new" or "withdrawn"."""
+    folder = tmp_path_factory.mktemp("catalogued")
+    hated = [f"u{user},hated,0.5,1600000001" for user in range(0, 60, 3)]
+    source = write_ratings(folder / "ratings.csv", simulated_ratings(300) + hated)
+    films = [f"f{n},Film {n},Drama,{DIRECTORS[n // 30]},{n % 6 > 0}" for n in range(90)]
+    films += [f"{name},The {name} one,Drama,Varda,{name != 'withdrawn'}" for name in NEW]
+    header = "id,title,genres,director,available\n"
+    (folder / "films.csv").write_text(header + "\n".join(films))
+    settings = {"catalogue": str(folder / "films.csv"), "item_features": "director"}
+    summary = run_movies(folder / "workspace", source, **settings).summary()
+    assert summary["status"] == "published", summary
+    return folder / "workspace"
+
+
+def test_a_film_that_is_not_available_is_in_no_list(catalogued):
+    gone, movies = {"withdrawn", *(f"f{n}" for n in range(0, 90, 6))}, Movies(catalogued)
+    answers = [
+        lists(catalogued).to_pylist(),
+        pq.read_table(movies.release.folder / "fallback.parquet").to_pylist(),
+        as_json(catalogued, "recommend", "u0", "-n", "200"),
+        movies.recommend("nobody", n=200),
+        movies.recommend("u1", genre="drama"),
+        movies.recommend("u0", where="director=Varda", n=200),
+        movies.recommend("u1", recent="f6"),
+        movies.recommend(liked=["f6", "f12"]),
+        movies.similar("f6", 200),
+        movies.similar("new", 200),
+    ]
+
+    assert all(answers)
+    assert [gone & set(ids(answer)) for answer in answers] == [set()] * len(answers)
+    assert gone & set(ids(movies.history("u0", 200)))
+
+
+def test_a_list_can_be_held_to_a_feature(catalogued):
+    picks = as_json(catalogued, "recommend", "u0", "--where", "director=ozu")
+
+    assert len(picks) == 10
+    assert set(ids(picks)) <= {f"f{n}" for n in range(30, 60)}
+    reelsift(catalogued, "recommend", "u0", "--where=director=Oz", status=1)
+
+
+def test_a_film_without_events_is_like_its_directors_and_reaches_their_viewers(catalogued):
+    picks = lists(catalogued).to_pylist()
+    offered = {name: {int(p["user_id"][1:]) for p in picks if p["item_id"] == name} for name in NEW}
+
+    near = ids(as_json(catalogued, "similar", "The new one"))
+    assert len(near) == 10
+    assert set(near) <= {"hated", *(f"f{n}" for n in range(30))}
+    assert {user % 3 for user in offered["new"]} == {0}
+    assert len(offered["hated"]) < len(offered["new"]) / 2
 
 
 def test_a_changed_catalogue_alone_starts_a_new_run(tmp_path):

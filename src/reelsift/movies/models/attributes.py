@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from reelsift.movies.data.interactions import Interactions
 
 LEAST_MATCH = 0.4  # the cosine of a cold item with a user's likes
+ROUNDING = 1e-4  # items with the same attributes must tie
 FEWEST_PLACES = 5  # a shorter list has none to spare
 
 
@@ -74,7 +75,7 @@ class Attributes(Source):
         }
 
     def amend(self, history: History, lists: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-        """Give the last place to a cold item, if it suits the user better than most of their picks.
+        """Give the last place to a cold item, if it suits the user as well as most of their picks.
 
         Nobody has been able to choose such an item, so no ranker would ever learn to show it.
         """
@@ -83,7 +84,7 @@ class Attributes(Source):
         taste = unit(embeddings.profiles(history.where(history.is_like), self.vectors)[:, -1:])
         best = embeddings.search(taste[:, 0], self.cold, self._cold, history, allowed, 1)
         [matches] = embeddings.dots(taste, self.vectors, np.hstack([lists, best]))
-        suits = matches[:, -1] > np.median(matches[:, :-1], axis=1).clip(LEAST_MATCH)
+        suits = matches[:, -1] + ROUNDING >= np.median(matches[:, :-1], axis=1).clip(LEAST_MATCH)
         suits &= (lists != best).all(axis=1) & (lists[:, -1] >= 0)
         return np.column_stack([lists[:, :-1], np.where(suits, best[:, 0], lists[:, -1])])
 
