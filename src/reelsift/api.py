@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 from reelsift.answers import Answer, Question, Row
 from reelsift.errors import UnreadableReleaseError, UsageError
 from reelsift.pipelines import MOVIES, SPAM, Pipeline
+from reelsift.releases.erased import Erased
 from reelsift.releases.release import Release
 from reelsift.releases.store import Store
 from reelsift.workspace import Workspace
@@ -177,9 +178,11 @@ class Movies(Live["Recommender"]):
         paths = sorted((release.folder / "recommendations.parquet").glob("*.parquet"))
         parts = [pq.ParquetFile(pa.memory_map(str(path))) for path in paths]
         schema = parts[0].schema_arrow.remove_metadata().append(pa.field("release", pa.string()))
+        erased = Erased(self._store.folder)
 
         def batches() -> Iterator[pa.RecordBatch]:
-            for batch in (batch for part in parts for batch in part.iter_batches()):
+            for whole in (batch for part in parts for batch in part.iter_batches()):
+                batch = erased.dropped_from(whole)
                 yield pa.record_batch([*batch.columns, pa.repeat(release.id, len(batch))], schema)
 
         return exports.export(

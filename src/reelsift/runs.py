@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from reelsift import old_runs
 from reelsift.files import read_json, write_json
 from reelsift.pipelines import PIPELINES, Pipeline
+from reelsift.releases.erased import Erased
 from reelsift.results import Ending, Result
 from reelsift.workspace import Workspace
 
@@ -86,6 +87,11 @@ class Run:
     @property
     def workspace(self) -> Workspace:
         return Workspace(self.folder.parents[2])
+
+    @property
+    def erased(self) -> Erased:
+        """The users whose rows it must drop. Messages have no users, so nobody for spam."""
+        return Erased(self.workspace.releases(self.pipeline.name))
 
     @property
     def data(self) -> Path:

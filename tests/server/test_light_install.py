@@ -75,3 +75,8 @@ def test_a_light_install_answers_from_a_read_only_workspace(sample_workspace, tm
         reply = http.get("/reelsift/api/recommend/7?recent=1&genre=drama")
         assert reply.json() == movies.recommend("7", recent="1", genre="drama")
         assert http.get("/docs/assets/swagger-ui-bundle.js").is_success
+
+    subprocess.run(["chmod", "-R", "u+w", workspace], check=True)
+    assert ask("forget", "7") == {"erased": ["7"], "unknown": []}
+    assert ask("promote", "movies", movies.release.id)
+    assert "no user" in ask("history", "7", status=1)

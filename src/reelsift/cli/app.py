@@ -29,7 +29,13 @@ GROUPS = {
         asking.export,
         serving.serve,
     ),
-    "Manage releases": (managing.releases, managing.compare, managing.rollback, managing.promote),
+    "Manage releases": (
+        managing.releases,
+        managing.compare,
+        managing.rollback,
+        managing.promote,
+        managing.forget,
+    ),
 }
 FULL_INSTALL = (
     "Install the whole of reelsift, in another environment: `pip install .` in its checkout."

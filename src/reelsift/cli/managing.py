@@ -12,6 +12,7 @@ import typer
 from reelsift import bundle
 from reelsift.cli.options import DEFAULT_WORKSPACE, AsJson, PipelineName, WorkspaceDir
 from reelsift.cli.output import clipped, remark, show, show_json
+from reelsift.errors import ReelsiftError, UsageError
 from reelsift.pipelines import MOVIES, PIPELINES
 from reelsift.releases.store import Store
 from reelsift.workspace import Workspace
@@ -56,6 +57,7 @@ def rollback(
 ) -> None:
     """Go back to the release that was live before, and hold new ones until a promote."""
     release = Store(_tidied(workspace).create().releases(pipeline)).rollback(_operator())
+    _sweep(workspace)
     _announce(release, as_json, " New releases are held until you promote one.")
     deliver(pipeline, Workspace.at(workspace))
 
@@ -68,6 +70,7 @@ def promote(
 ) -> None:
     """Make a release live."""
     Store(_tidied(workspace).create().releases(pipeline)).promote(release, _operator())
+    _sweep(workspace)
     _announce(release, as_json)
     deliver(pipeline, Workspace.at(workspace))
 
@@ -78,6 +81,47 @@ def deliver(pipeline: str, workspace: Workspace) -> None:
 
     if pipeline == MOVIES.name and (outcome := delivery.after_command(workspace)):
         remark(outcome)
+
+
+def forget(
+    users: Annotated[list[str], typer.Argument(metavar="USER...", help="Ids, as in the source.")],
+    workspace: WorkspaceDir = DEFAULT_WORKSPACE,
+    as_json: AsJson = False,
+) -> None:
+    """Erase users for good: from answers and exports now, and from every later run."""
+    from reelsift.steps import delivery, erasing
+
+    users = list(dict.fromkeys(user.strip() for user in users))
+    if not all(users):
+        raise UsageError("One of the ids is blank, so nobody was erased. Give each user's id.")
+    place = _tidied(workspace).create()
+    unknown = erasing.forget(place, users)
+    if unknown:
+        remark(
+            f"The live release in {place.root} has no user {', '.join(map(repr, unknown))}. "
+            "Later runs will drop their rows all the same."
+        )
+    try:
+        delivery.deliver(place)
+    except ReelsiftError as error:
+        raise ReelsiftError(
+            f"The users are erased here, but not yet from the exported table. {error} "
+            "Then run `reelsift forget` again."
+        ) from None
+    if as_json:
+        show_json({"erased": users, "unknown": unknown})
+    else:
+        print(
+            f"Erased {len(users):,} user(s). The live release's files and cached downloads keep "
+            "their rows until a later release is live: reelsift run movies"
+        )
+
+
+def _sweep(workspace: Path) -> None:
+    """The release that was live may hold users who were erased."""
+    from reelsift.steps import erasing
+
+    erasing.sweep(Workspace.at(workspace))
 
 
 def compare(

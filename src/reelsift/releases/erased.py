@@ -2,11 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable
+from itertools import compress
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from reelsift.errors import ReelsiftError
 from reelsift.files import flush, read_json, write_json
 from reelsift.releases.store import Store
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Rows = TypeVar("Rows", "pa.Table", "pa.RecordBatch")
 
 
 class Erased:
@@ -27,6 +34,17 @@ class Erased:
         """For each of these ids, whether it is erased."""
         digests = self._digests()
         return [bool(digests) and _digest(user) in digests for user in users]
+
+    def dropped_from(self, rows: Rows) -> Rows:
+        """An Arrow table or batch, without the rows whose `user_id` is erased."""
+        if not self:
+            return rows
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        users = rows["user_id"].unique().drop_null().to_pylist()
+        theirs = pa.array(compress(users, self.among(users)), pa.string())
+        return rows.filter(pc.invert(pc.is_in(rows["user_id"], theirs)))
 
     @property
     def version(self) -> str | None:

@@ -1,8 +1,10 @@
 """A pipeline's releases, and the pointer that says which one is live."""
 
+import secrets
 import shlex
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -144,10 +146,24 @@ class Store:
             pointer = self.pointer()
             spared = {pointer.release, *pointer.before[:KEEP_ONCE_LIVE]}
             for release in set(self.ids()[KEEP_NEWEST:]) - spared:
-                # Out of sight first, so that nobody finds half of it.
-                (self.folder / release).rename(self.folder / f".pruned-{release}")
+                self.discard(release)
             for pruned in self.folder.glob(".pruned-*"):
                 shutil.rmtree(pruned)
+
+    def discard(self, release: str) -> None:
+        """Put a release out of sight, so that nobody finds half of it. `prune` deletes it."""
+        (self.folder / release).rename(self._hidden())
+
+    @contextmanager
+    def replacing(self, release: str) -> Iterator[Path]:
+        """Yield a path at which to build what takes the place of a release that is not live."""
+        with self.lock:
+            yield (new := self._hidden())
+            self.discard(release)
+            self.add(new, release)
+
+    def _hidden(self) -> Path:
+        return self.folder / f".pruned-{secrets.token_hex(4)}"
 
     def _point(self, pointer: Pointer) -> None:
         write_json(self.folder / "live.json", asdict(pointer))

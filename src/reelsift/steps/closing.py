@@ -49,7 +49,11 @@ def finish(run: Run, *, stopped: bool = False) -> Ending:
     write_json(run.folder / SUMMARY, run.summary())
     ledger.keep(run)
     alerting.tell(run, ending)
-    return ending
+    if run.erased:
+        from reelsift.steps import erasing  # slow to import, and DAG files import this module
+
+        erasing.sweep(run.workspace)
+    return run.record.ending or ending  # which may have quoted an erased user
 
 
 def verdict(run: Run, *, stopped: bool = False) -> Verdict:

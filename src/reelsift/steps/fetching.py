@@ -170,6 +170,7 @@ def _fingerprint(run: Run, source: downloading.Fetched, settings: dict[str, Any]
         {name: settings[name] for name in settings.keys() - NOT_IN_FINGERPRINT},
         [run.workspace.suite(name).read_bytes().hex() for name in run.pipeline.suites],
         version("reelsift"),
+        run.erased.version,
     ]
     return hashlib.sha256(json.dumps(ingredients, sort_keys=True).encode()).hexdigest()
 

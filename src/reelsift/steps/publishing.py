@@ -13,6 +13,7 @@ from reelsift.reports import page
 from reelsift.results import Ending, Result
 from reelsift.runs import Run, as_json, now
 from reelsift.settings.pipelines import Settings
+from reelsift.steps import erasing
 from reelsift.steps.checks import Validated
 from reelsift.steps.fetching import Downloaded
 
@@ -71,6 +72,7 @@ def _release(candidate: Candidate, store: Store, compared: Published) -> Publish
     published = replace(compared, ending=ending)
     goes_live = ending.status == "published"
     if release not in store.ids():
+        erasing.from_draft(run)
         record = replace(run.record, ending=ending, release=release)
         write_text(run.draft / "report.html", page.for_release(run, record, as_json(published)))
         seal(run.draft, _manifest(candidate, held=None if goes_live else ending.message))
@@ -143,6 +145,7 @@ def _manifest(candidate: Candidate, held: str | None) -> dict[str, Any]:
         "started": run.record.started,
         "source": asdict(candidate.downloaded.source),
         "fingerprint": candidate.downloaded.fingerprint,
+        "erasures": run.erased.version,
         "settings": candidate.settings.model_dump(mode="json"),
         "data": candidate.validated.data,
         "description": candidate.validated.description,

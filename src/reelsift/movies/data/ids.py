@@ -23,7 +23,10 @@ class Ids:
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
-        encoded = sorted({text.encode() for text in texts})
+        return cls.in_order(sorted({text.encode() for text in texts}))
+
+    @classmethod
+    def in_order(cls, encoded: list[bytes]) -> Self:
         starts = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), starts)
 

@@ -1,14 +1,13 @@
 """Ask a release: lists, histories, neighbours and stars. Needs no Java."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from math import isnan
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from reelsift.answers import Answer, Question
 from reelsift.errors import AmbiguousError, NotFoundError
@@ -17,6 +16,7 @@ from reelsift.movies.data.ids import UNKNOWN
 from reelsift.movies.serving import scales
 from reelsift.movies.serving.catalogue import Catalogue
 from reelsift.movies.serving.model import Model
+from reelsift.releases.erased import Erased
 
 LONG_HISTORY = 2000  # items: so many may take other kernels than a few do
 
@@ -27,13 +27,13 @@ class Recommender:
         self.model = Model.open(folder)
         self.catalogue = Catalogue(folder / "items.parquet", self.model.items)
         self._find = partial(self.catalogue.find, ids_win=ids_win)
-        self._lists = folder / "recommendations.parquet"
+        self._erased = Erased(folder.parent)
 
-    @cached_property
+    @property
     def any_user(self) -> str:
-        parts = (pq.ParquetFile(path) for path in sorted(self._lists.glob("*.parquet")))
-        batches = (batch for part in parts for batch in part.iter_batches(1, columns=["user_id"]))
-        return next(batches)["user_id"][0].as_py()
+        counts = chain.from_iterable(picks.counts for picks in self.model.lists[:-1])
+        listed = (self.model.users.texts([user])[0] for user, count in enumerate(counts) if count)
+        return next((user for user in listed if user not in self._erased), "")
 
     def warm(self) -> None:
         """Load and build all that a first query of each kind would wait for."""
@@ -104,7 +104,8 @@ class Recommender:
     def predict(self, pairs: pa.Table) -> Answer:
         users, items = pairs["user_id"].to_pylist(), pairs["item_id"].to_pylist()
         times = np.array(pairs["timestamp"].to_pylist(), float)
-        stars = self.model.stars(self.model.users.find(users), self.model.items.find(items), times)
+        indexes = np.where(self._erased.among(users), UNKNOWN, self.model.users.find(users))
+        stars = self.model.stars(indexes, self.model.items.find(items), times)
         return Answer(
             {"user_id": user, "item_id": item, "stars": round(predicted, 4)}
             for user, item, predicted in zip(users, items, stars.tolist(), strict=True)
@@ -118,7 +119,7 @@ class Recommender:
         user = self.model.users.index(user_id)
         if user == UNKNOWN and user_id != user_id.strip():
             return self._user(user_id.strip())
-        return user
+        return UNKNOWN if user_id in self._erased else user
 
     def _history(self, question: Question, answer: Answer) -> History:
         if question.user is not None:

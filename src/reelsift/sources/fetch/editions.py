@@ -23,5 +23,7 @@ class Edition:
 
 
 def of(pipeline: str) -> dict[str, Edition]:
+    if not CATALOGUE.exists():  # the light install has no datasets
+        return {}
     entries = tomllib.loads(CATALOGUE.read_text(encoding="utf-8"))[pipeline]
     return {name: Edition(name, pipeline, **entry) for name, entry in entries.items()}

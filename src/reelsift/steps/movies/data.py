@@ -22,6 +22,7 @@ from reelsift.results import Result
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.sources import ratings
+from reelsift.sources.erasure import Sieve
 from reelsift.sources.tables import loading
 from reelsift.spark.session import cores
 from reelsift.steps import freshness, tables
@@ -51,7 +52,8 @@ class Split(Result):
 
 
 def load(run: Run, settings: MovieSettings, downloaded: Downloaded, unzipped: Unzipped) -> Loaded:
-    read = ratings.load(unzipped.path, run.data, settings, unzipped.catalogue, say_rows())
+    sieve = Sieve(run.erased, run.workspace.downloads)
+    read = ratings.load(unzipped.path, run.data, settings, unzipped.catalogue, say_rows(), sieve)
     implied = read.settings | {"feedback": read.feedback}
     return Loaded(
         table=run.data / "loaded.parquet",
