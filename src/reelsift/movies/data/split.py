@@ -20,9 +20,9 @@ from reelsift.movies.data.summary import sampled
 Method = Literal["time", "latest", "next", "random"]
 DAY = 86_400
 
-# Small data needs many folds to give enough lists, and can afford them.
+# Small data needs many cut-offs to give enough lists, and can afford them.
 WORK_IN_ALL = 8_000_000
-MOST_TIME_STEPS, MOST_FOLDS = 6, 3
+MOST_TIME_STEPS = 6
 # A list lives for days. On a quiet site it is judged for longer, until this many events have come.
 HORIZON, ENOUGH_EVENTS = 3 * DAY, 100_000
 ENOUGH_RETURNING = 300  # users
@@ -92,8 +92,7 @@ def plan(
     times = np.sort(np.nan_to_num(sampled([events.times for events in blocks]), nan=-np.inf))
 
     def by_user(method: Method, reason: str) -> Folds:
-        early = 1 if method == "next" else int(np.clip(affordable - 2, 1, MOST_FOLDS))
-        return Folds(method, reason, share, scale, early, early + 1)
+        return Folds(method, reason, share, scale, first_test=1, release=2)
 
     if method != "random" and times[-1] == -np.inf:
         return by_user("random", "The rows have no times, so they were split at random.")
