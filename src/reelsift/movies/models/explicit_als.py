@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from reelsift.movies.models.source import FitContext
 
 SVD_RANK = 64
+DAMPING = 10  # ratings
 RANK, RANK_WHEN_LARGE = 20, 16
 
 
@@ -44,6 +45,7 @@ class ExplicitALS:
     user_precision: np.ndarray
     fold_in_prior: np.ndarray  # intercepts, and slopes on a user's SVD embedding
     is_plain: bool = False  # MLlib's factors: a prediction is their product, and no more
+    cold_offsets: np.ndarray | None = None  # for each item: see `_for_cold_users`
 
     @classmethod
     def fit(cls, ratings: "Interactions", context: "FitContext", earlier: Self | None) -> Self:
@@ -77,7 +79,7 @@ class ExplicitALS:
         else:
             users, items = _warmed_up(ratings, users, items, quarter, settings.seed)
             users, items = alternate(ratings, users, items, sweeps - quarter)
-        return cls._of(users, items, basis)
+        return cls._of(users, items, basis)._for_cold_users(summary)
 
     @classmethod
     def of_factors(cls, users: np.ndarray, items: np.ndarray, summary: Summary) -> Self:
@@ -91,7 +93,8 @@ class ExplicitALS:
             return unscaled.holding(moments=point_moments(means)).with_prior_learnt()
 
         sides = side(users, summary.user_counts), side(items, summary.item_counts)
-        return replace(cls._of(*sides, np.zeros((len(items), 1), np.float32)), is_plain=True)
+        model = cls._of(*sides, np.zeros((len(items), 1), np.float32))
+        return replace(model._for_cold_users(summary), is_plain=True)
 
     @classmethod
     def _of(cls, users: Posterior, items: Posterior, basis: np.ndarray) -> Self:
@@ -112,6 +115,15 @@ class ExplicitALS:
             user_precision=users.prior.precision,
             fold_in_prior=users.prior.by_svd_alone(basis.shape[1]),
         )
+
+    def _for_cold_users(self, summary: Summary) -> Self:
+        """People choose items that suit them, so an item's mean rating is above what an average
+        user would give it. Of someone without ratings, that choice is all that is known."""
+        counts, average_user = summary.item_counts, self.user_vectors[[-1] * len(self.items)]
+        missed = summary.item_sums - counts * self._product(average_user, np.arange(len(counts)))
+        usual = missed.sum() / max(counts.sum(), 1)
+        offsets = np.append((missed + DAMPING * usual) / (counts + DAMPING), usual)
+        return replace(self, cold_offsets=offsets.astype(np.float32))
 
     def _resumed(self, users: Posterior, items: Posterior) -> tuple[Posterior, Posterior]:
         user_prior = replace(users.prior, precision=self.user_precision)
@@ -142,6 +154,8 @@ class ExplicitALS:
         history = history.rated()
         users = self._vectors(history)
         stars = self._product(users[places], items)
+        if self.cold_offsets is not None:
+            stars += self.cold_offsets[items] * (history.counts[places] == 0)
         if self.is_plain:
             return stars
         errors = history.ratings - self._product(users[history.owners], history.indices)

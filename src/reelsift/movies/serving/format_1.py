@@ -60,7 +60,8 @@ def migrate(
     ]
     lists.append(_picks(release / "fallback.parquet", items, table["title"]))
     stars = _read(folder / "signals" / "stars")
-    explicit_als = ExplicitALS(**{field.name: stars[field.name] for field in fields(ExplicitALS)})
+    names = stars.keys() & {field.name for field in fields(ExplicitALS)}
+    explicit_als = ExplicitALS(**{name: stars[name] for name in names})
     return outline, histories, lists, explicit_als, partial(_two_stage, folder / "signals", outline)
 
 
