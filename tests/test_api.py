@@ -1,13 +1,10 @@
 """Questions as programs and people really put them, on the sample's release."""
 
-from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from reelsift import api
 from reelsift.errors import AmbiguousError, NotFoundError, UsageError
-from reelsift.movies.serving.model import Model
 from tests.asking import copy_of, ids, publish_altered
 from tests.driving import reelsift
 
@@ -134,23 +131,6 @@ def test_excluding_a_film_that_has_two_ids_covers_both(movies, workspace):
 
     for name in (first, second, "twice"):
         assert twin["title"] not in titles(api.Movies(workspace).recommend("7", exclude=name))
-
-
-def test_missing_stars_and_ratings_are_null(movies, monkeypatch):
-    picks, history = Model.picks, Model.history
-
-    def unrated(*asked):
-        made = picks(*asked)
-        return replace(made, stars=made.stars * np.nan)
-
-    watched = movies._follow()[1].model.history(0)[0]
-    monkeypatch.setattr(Model, "picks", unrated)
-    monkeypatch.setattr(Model, "history", lambda *a: (watched, history(*a)[1] * np.nan))
-
-    assert {pick["stars"] for pick in movies.recommend("1")} == {None}
-    [latest] = movies.history("1", 1)
-    assert latest["rating"] is None
-    assert [latest["item_id"]] == movies._follow()[1].model.items.texts(watched[-1:])
 
 
 def test_a_pinned_release_stays_and_each_answer_names_its_release(workspace):

@@ -73,6 +73,13 @@ class Model:
         block, place = self._locate(user)
         return self.histories[block].part(place, place + 1)
 
+    def users_between(self, first: int, end: int) -> History:
+        """The histories of the users from one index up to another."""
+        cuts = zip(self.histories, self._cuts, strict=False)
+        return History.joined(
+            [block.part(*np.clip([first - cut, end - cut], 0, len(block))) for block, cut in cuts]
+        )
+
     def fold_in(
         self, items: ArrayLike, ratings: ArrayLike, times: ArrayLike | None = None
     ) -> History:
@@ -131,13 +138,14 @@ class Model:
 
     def picks(self, history: History, n: int, allowed: np.ndarray | None = None) -> Picks:
         """One user's list: the stored one if that will do, else one ranked afresh."""
-        if allowed is None and n <= self.outline.top_n:
-            if not len(history.indices):
-                return self.lists[-1].of_one(0, n)
-            if history.rows[0] != UNKNOWN:
-                block, place = self._locate(history.rows[0])
-                return self.lists[block].of_one(place, n)
+        is_as_stored = history.rows[0] != UNKNOWN or not len(history.indices)
+        if is_as_stored and allowed is None and n <= self.outline.top_n:
+            return self.stored(history.rows[0], n)
         return self.ranked(history, n, allowed)
+
+    def stored(self, user: int, n: int) -> Picks:
+        block, place = (-1, 0) if user == UNKNOWN else self._locate(user)
+        return self.lists[block].of_one(place, n)
 
     def ranked(self, history: History, n: int, wanted: np.ndarray | None = None) -> Picks:
         """The n best unseen items that are `wanted`, for one user or a block of known ones."""

@@ -16,6 +16,7 @@ from reelsift.movies.data.ids import UNKNOWN
 from reelsift.movies.serving import scales
 from reelsift.movies.serving.catalogue import Catalogue
 from reelsift.movies.serving.model import Model
+from reelsift.movies.serving.stored import Picks
 from reelsift.releases.erased import Erased
 
 LONG_HISTORY = 2000  # items: so many may take other kernels than a few do
@@ -53,8 +54,7 @@ class Recommender:
     def recommend(self, question: Question) -> Answer:
         """Filters apply before the cut, so the list is full whenever `n` films are eligible."""
         answer, ids, titles = Answer(), self.catalogue.ids, self.catalogue.titles
-        history = self._history(question, answer)
-        picks = self.model.picks(history, min(question.n, len(ids)), self._filter(question, answer))
+        picks = self._picks(question, answer)
         personal = bool(picks.personal)
         columns = picks.items.tolist(), picks.stars.tolist()
         answer += [
@@ -121,17 +121,20 @@ class Recommender:
             return self._user(user_id.strip())
         return UNKNOWN if user_id in self._erased else user
 
-    def _history(self, question: Question, answer: Answer) -> History:
-        if question.user is not None:
-            user = self._user(question.user)
-            if user == UNKNOWN:
-                answer.notes.append(f"The release knows no user {question.user!r}.")
-            history = self.model.user_history(user)
-        else:
+    def _picks(self, question: Question, answer: Answer) -> Picks:
+        n = min(question.n, len(self.catalogue))
+        if question.user is None:
             history = self._fold_in(question, answer)
+        else:
+            if (user := self._user(question.user)) == UNKNOWN:
+                answer.notes.append(f"The release knows no user {question.user!r}.")
+            is_plain = not (question.recent or question.genre or question.where or question.exclude)
+            if is_plain and n <= self.model.outline.top_n:  # most requests: they need no history
+                return self.model.stored(user, n)
+            history = self.model.user_history(user)
         if question.recent and (items := self._items(question.recent, answer, ask=False)):
-            return self.model.extended(history, items)
-        return history
+            history = self.model.extended(history, items)
+        return self.model.picks(history, n, self._filter(question, answer))
 
     def _fold_in(self, question: Question, answer: Answer) -> History:
         """Someone known only by a table of their ratings, some films they like, or both."""
