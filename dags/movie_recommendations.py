@@ -4,7 +4,7 @@ Set **source** to `sample`, a MovieLens edition such as `ml-100k`, a URL, a zip,
 
 - Rows that fail a check stop the run before training. The **Report** tab names the line.
 - If personal lists do not beat the best chart at `gate`, the chart is published, with a warning.
-- A feed that shrank or changed sharply stops at `publish`; `reelsift promote` accepts it.
+- A feed that broke, or a model worse than the live one, stops at `publish`. Promoting accepts it.
 - If nothing has changed since the live release, the run ends green with its tasks skipped.
 - **Clear** on the run, or on any task, reads the source again, unless the run has published.
 

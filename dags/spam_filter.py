@@ -4,7 +4,7 @@ Set **source** to `sample`, `sms-spam-collection`, a URL, a zip, a folder or a f
 
 - Rows that fail a check stop the run before training. The **Report** tab names the line.
 - A filter worse than Naive Bayes, or no better than chance, stops at `gate`.
-- A feed that shrank or changed sharply stops at `publish`; the **reelsift** page can promote it.
+- A broken feed or a worse filter stops at `publish`; the **reelsift** page can promote it.
 - The report links to `mistakes.csv`. Put the messages that need another label in **corrections**.
 - If nothing has changed since the live release, the run ends green with its tasks skipped.
 - **Clear** on the run, or on any task, reads the source again, unless the run has published.
@@ -25,10 +25,11 @@ def spam_filter() -> None:
     validated = spam.validate_values(spam.cast(loaded, spam.validate_schema(loaded)))
     split = spam.split(validated)
 
-    evaluated = spam.evaluate(split, spam.train_naive_bayes(split), spam.train_classifier(split))
+    trained = spam.train_classifier(split)
+    evaluated = spam.evaluate(split, spam.train_naive_bayes(split), trained)
 
     refitted = spam.refit(split, shared.gate(evaluated))
-    shared.report_after(spam.publish(downloaded, validated, split, evaluated, refitted))
+    shared.report_after(spam.publish(downloaded, validated, split, trained, evaluated, refitted))
 
 
 spam_filter()

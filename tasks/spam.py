@@ -94,10 +94,11 @@ def publish(
     downloaded: Ref[Downloaded],
     validated: Ref[Validated],
     split: Ref[Split],
+    trained: Ref[Trained],
     evaluated: Ref[Evaluated],
     refitted: Ref[Trained],
 ) -> Ref[Published]:
     """Compare with the live release, then swap the pointer. Skipped if the release is held."""
     from reelsift.steps.spam import publishing
 
-    return perform(publishing.publish, downloaded, validated, split, evaluated, refitted)
+    return perform(publishing.publish, downloaded, validated, split, trained, evaluated, refitted)

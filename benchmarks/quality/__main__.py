@@ -9,7 +9,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from benchmarks.quality import movies, next_item, nightly, spam
+from benchmarks.quality import alarms, movies, next_item, nightly, spam
 
 PROTOCOLS = {
     "nightly": nightly.rows,
@@ -20,6 +20,9 @@ PROTOCOLS = {
     "latest": movies.latest,
     "cut-off": movies.cut_off,
     "spam": spam.rows,
+    "alarms-nightly": alarms.of_tweetings,
+    "alarms-movielens": alarms.of_movielens,
+    "alarms-spam": alarms.of_messages,
 }
 
 

@@ -40,6 +40,17 @@ class Edition:
         path, skipped = data / self.name / (file or self.ratings), 1 if self.header else 0
         return pd.read_csv(path, sep=self.separator, names=COLUMNS, skiprows=skipped)
 
+    def write(self, rows: pd.DataFrame, data: Path, into: Path) -> Path:
+        """A copy of the edition that holds only these rows."""
+        source = into / "source"
+        source.mkdir(parents=True, exist_ok=True)
+        for name in self.described_by:
+            shutil.copy(data / self.name / name, source)
+        rows[[column for column in COLUMNS if column in rows]].to_csv(
+            source / self.ratings, sep=self.separator, header=self.header or False, index=False
+        )
+        return source
+
 
 ML_100K = Edition("ml-100k", "u.data", "\t", None, ("u.item", "u.user", "u.genre"))
 TWEETINGS = Edition("movietweetings", "ratings.csv", ",", COLUMNS, ("movies.dat",))
@@ -73,17 +84,8 @@ class Published:
         return self.folder / "workspace"
 
     def retrain(self, edition: Edition, rows: pd.DataFrame, data: Path, **settings: Any) -> dict:
-        """Run the pipeline on a copy of the edition that holds only these rows: its summary."""
-        source = self.folder / "source"
-        source.mkdir(parents=True, exist_ok=True)
-        for name in edition.described_by:
-            shutil.copy(data / edition.name / name, source)
-        rows[[column for column in COLUMNS if column in rows]].to_csv(
-            source / edition.ratings,
-            sep=edition.separator,
-            header=edition.header or False,
-            index=False,
-        )
+        """Run the pipeline on these rows, and give its summary."""
+        source = edition.write(rows, data, self.folder)
         options = [f"--set={name}={value}" for name, value in settings.items()]
         return self._ask("run", "movies", "--source", source, *options, check=False)
 

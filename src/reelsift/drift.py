@@ -1,75 +1,111 @@
-"""Has a feed changed more, since the live release, than ordinary growth explains?"""
+"""How a feed has changed since the live release, as figures that a suite can set limits on."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any, Self
 
-LARGEST_LOSS = 0.2
-COUNTED = ("rows", "users")
-
-# Shares are compared by Cohen's h, which sees 13% falling to 0% as sharper than 50% to 37%.
-SHARPEST_CHANGE = 0.6
 STANDARD_ERRORS = 3
-# Fewer new rows than this share may be one keen user, and can hardly move a model.
-FEWEST_NEW = 0.02
+USER_SPREAD = 0.45  # of the shares in one user's rows around everyone's, in Cohen's h
+RELEASES_SUMMED = 10  # for slow loss
 
-Histogram = Mapping[str, int]
+Histogram = dict[str, int]
 
 
 @dataclass(frozen=True)
-class Finding:
-    passed: bool
-    sentence: str
+class Measure:
+    value: float  # more is worse
+    found: str  # the figures behind it, in words
+    examples: list[dict[str, Any]] = field(default_factory=list)
+    arrivals: Histogram | None = None  # those that it judged, which are usual once accepted
+
+    @classmethod
+    def share(cls, part: float, whole: float, of_what: str, examples: list | None = None) -> Self:
+        value = float(part / whole) if whole else 0.0
+        return cls(value, f"{part:,.0f} of {whole:,.0f} {of_what} ({value:.1%})", examples or [])
 
 
-def losses(now: Mapping[str, float], live: Mapping[str, float]) -> list[Finding]:
-    return [_loss(what, now[what], live[what]) for what in COUNTED if what in live]
+Measures = dict[str, Measure | None]  # None where there is nothing to measure
 
 
-def _loss(what: str, now: float, live: float) -> Finding:
-    change = now / live - 1
-    sentence = (
-        f"The source has {now:,} {what} against {live:,} in the live release ({change:+.0%})."
-    )
-    return Finding(change >= -LARGEST_LOSS, sentence)
+@dataclass(frozen=True)
+class Fared:
+    """How the live release did on the rows that came since."""
+
+    release: str
+    rows: int
+    users: int | None
+    measure: str
+    score: float
+    baselines: dict[str, float]
 
 
-def shift(new: Histogram, live: Histogram) -> Finding:
-    """Compare the ratings or labels of the new rows with those the live release knew."""
-    count, known = sum(new.values()), sum(live.values())
-    if count < max(1, FEWEST_NEW * known):
-        return Finding(True, f"{count:,} rows are new: too few to compare with the {known:,} old.")
-    stars = all(map(_is_number, [*new, *live]))
-    values = sorted({*new, *live}, key=float if stars else str)
-    shares = zip(values, _cumulative(new, values), _cumulative(live, values), strict=True)
-    value, ours, theirs = max(shares, key=lambda cut: _cohens_h(cut[1], cut[2]))
-    noise = STANDARD_ERRORS * math.sqrt(1 / count + 1 / known)
-    if stars:
-        sentence = (
-            f"The {count:,} new ratings average {_mean(new):.2f} against {_mean(live):.2f} in the "
-            f"live release; {ours:.0%} are {value} or lower, against {theirs:.0%}."
+@dataclass(frozen=True)
+class Changes:
+    measures: Measures
+    live: Fared | None = None
+    loss: float = 0  # the share of rows lost that counts towards slow loss
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What a release hands on to the next comparison. It is kept in the manifest."""
+
+    losses: list[float] = field(default_factory=list)  # the latest last
+    accepted: dict[str, Histogram] = field(default_factory=dict)  # by measure
+    score: float | None = None  # the last that a live release had on new rows
+
+    def after(self, changes: Changes, alarms: list[str]) -> "Memory":
+        """A release with `alarms` only goes live if someone accepts them, so they start afresh."""
+        sounded = {name: changes.measures[name] for name in alarms}
+        accepted = {name: each.arrivals for name, each in sounded.items() if each and each.arrivals}
+        return Memory(
+            [] if alarms else [*self.losses, changes.loss][1 - RELEASES_SUMMED :],
+            self.accepted | accepted,
+            changes.live.score if changes.live else self.score,
         )
-    else:
-        sentence = (
-            f"{1 - ours:.0%} of the {count:,} new rows are {values[-1]}, "
-            f"against {1 - theirs:.0%} in the live release."
-        )
-    return Finding(_cohens_h(ours, theirs) <= SHARPEST_CHANGE + noise, sentence)
+
+    def slow_loss(self, loss: float) -> Measure:
+        losses = [*self.losses, loss]
+        lost = 1 - math.prod(1 - each for each in losses)
+        runs = "this run" if len(losses) == 1 else f"the last {len(losses)} runs"
+        return Measure(lost, f"{lost:.1%} of the rows lost over {runs}")
+
+    def shift(
+        self, name: str, new: Histogram, old: Histogram, users: float = math.inf
+    ) -> Measure | None:
+        """How far the new rows lie from the old, or from new rows that were accepted, less noise.
+
+        It is Cohen's h, which sees 13% falling to 0% as sharper than 50% to 37%. One user's rows
+        are alike, so a few `users` make for more noise, however many rows they bring.
+        """
+        count, usual = sum(new.values()), [old, self.accepted.get(name, {})]
+        gaps = [_sharpest(new, each) for each in usual if count and sum(each.values())]
+        if not gaps:
+            return None
+        h, what, ours, theirs = min(gaps)
+        noise = STANDARD_ERRORS * math.sqrt(1 / count + USER_SPREAD**2 / users)
+        found = f"{ours:.0%} of {count:,} new rows are {what}, against {theirs:.0%} before"
+        return Measure(max(h - noise, 0), found, arrivals=new)
 
 
-def _cumulative(histogram: Histogram, values: list[str]) -> list[float]:
-    total = sum(histogram.values())
-    return [so_far / total for so_far in accumulate(histogram.get(value, 0) for value in values)]
+def _sharpest(new: Histogram, old: Histogram) -> tuple[float, str, float, float]:
+    """Ratings are compared up to each value, and labels one by one."""
+    values = sorted({*new, *old}, reverse=True)
+    is_scale = not any(value[0].isalpha() for value in values)
+    values = sorted(values, key=float) if is_scale else values
+
+    def shares(histogram: Mapping[str, int]) -> list[float]:
+        counts, total = [histogram.get(value, 0) for value in values], sum(histogram.values())
+        return [count / total for count in (accumulate(counts) if is_scale else counts)]
+
+    gaps = [
+        (_cohens_h(ours, theirs), f"{value} or lower" if is_scale else value, ours, theirs)
+        for value, ours, theirs in zip(values, shares(new), shares(old), strict=True)
+    ]
+    return max(gaps, key=lambda gap: round(gap[0], 9))
 
 
 def _cohens_h(one: float, other: float) -> float:
     return 2 * abs(math.asin(math.sqrt(one)) - math.asin(math.sqrt(other)))
-
-
-def _mean(histogram: Histogram) -> float:
-    return sum(float(value) * n for value, n in histogram.items()) / sum(histogram.values())
-
-
-def _is_number(value: str) -> bool:
-    return not value.isalpha()

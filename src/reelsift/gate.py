@@ -14,13 +14,13 @@ Verdict = Literal["better", "level", "worse", "too few"]
 
 @dataclass(frozen=True)
 class Comparison:
-    """A model beside one baseline, on a metric where more is better."""
+    """A model beside one baseline."""
 
     metric: str
     baseline: str
     ours: float
     theirs: float
-    low: float  # 95% of the resampled gaps, ours less theirs, lie between low and high
+    low: float  # 95% of the resampled gaps lie between low and high
     high: float
     count: int
     unit: str  # what was counted and resampled: "users", "messages"
@@ -39,7 +39,7 @@ class Comparison:
         unit: str,
         must_beat: bool = False,
     ) -> Self:
-        """`gaps` holds ours less theirs on each of the RESAMPLES of a paired bootstrap."""
+        """`gaps` holds our lead on each of the RESAMPLES of a paired bootstrap."""
         low, high = map(float, np.quantile(np.asarray(gaps, float), [0.025, 0.975]))
         return cls(metric, baseline, float(ours), float(theirs), low, high, count, unit, must_beat)
 

@@ -24,6 +24,7 @@ MOVIES = Pipeline(
         "events_schema",
         "events_values",
         "recommendations",
+        "movies_changes",
     ),
     headline=("ndcg", "rmse"),
 )
@@ -32,7 +33,7 @@ SPAM = Pipeline(
     dag_id="spam_filter",
     title="Spam filter",
     sample_notice="Made from the sample: its messages are model-written and model-labelled.",
-    suites=("messages_schema", "messages_values"),
+    suites=("messages_schema", "messages_values", "spam_changes"),
     headline=("f1", "mcc", "ham_blocked"),
 )
 PIPELINES = {pipeline.name: pipeline for pipeline in (MOVIES, SPAM)}

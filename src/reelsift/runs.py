@@ -221,6 +221,7 @@ class Run:
             "metrics": self.latest("metrics") or {},
             "seconds": self.seconds,
             "warnings": self.warnings,
+            "live": self.latest("live"),
             "split": self.latest("split"),
         }
 

@@ -26,7 +26,9 @@ def test_a_run_publishes_both_pipelines_and_sheds_its_data(sample_run):
     workspace, (movies, spam) = sample_run
 
     assert [movies["status"], spam["status"]] == ["published", "published"]
-    assert " ".join(movies) == "status message release report data metrics seconds warnings split"
+    assert (
+        " ".join(movies) == "status message release report data metrics seconds warnings live split"
+    )
     assert " ".join(movies["data"]) == "rows users items mean_rating"
     assert " ".join(sorted(spam["data"])) == "ham rows spam"
     assert movies["metrics"]["ndcg"] > 1.5 * movies["metrics"]["ndcg_popular"]
@@ -143,7 +145,7 @@ def test_init_never_overwrites(tmp_path):
     reelsift(tmp_path, "init")
 
     assert (tmp_path / "reelsift.toml").read_text() == "# mine"
-    assert len(list(tmp_path.glob("expectations/*.json"))) == 7
+    assert len(list(tmp_path.glob("expectations/*.json"))) == 9
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,11 @@ def test_an_unknown_kind_or_an_impossible_weight_stops_the_run(spark, tmp_path, 
 def test_if_personal_lists_lose_to_the_chart_everyone_gets_the_chart(spark, tmp_path):
     """Users keep to their own genre, until all take up the same few hits at the very end."""
     draw = np.random.default_rng(0)
-    hits = [(f"visitor {n}", f"hit-{n % 4}", 1_002_000_000) for n in range(400)]
+    hits = [
+        (f"loner {n}", f"hit-{n % 4}" if k == 14 else f"own {n} {k}", 10**9 + 140_000 * k)
+        for n in range(200)
+        for k in range(17)
+    ]
     users = sorted({row[0] for row in WATCHES})
     last = [(user, f"hit-{draw.integers(4)}", 1_100_000_000) for user in users]
 

@@ -53,8 +53,9 @@ SHARED = {
     },
     "gate": {"findings": [{"passed": True, "sentence": "Better beyond noise."}]},
     "publish": {
-        "findings": [{"passed": False, "sentence": "Half the rows went."}],
-        "since_live": {"release": "r1", "ratings": 90, "users": 31, "ndcg": 0.171},
+        "not_compared": "Not compared.",
+        "live": {"rows": 90, "users": 31, "measure": "nDCG@10", "score": 0.171}
+        | {"baselines": {"chart": 0.15}},
     },
 }
 RESULTS = {
@@ -171,11 +172,10 @@ def test_the_verdict_comes_first_then_the_failed_check_with_its_line(report):
                 "Neighbours 50.0% 10.0% 80.0% 0.180",
                 "2 to 4 70 0.190 0.120",
                 "Picks changed since the live release 25.0%",
-                "Live lists 0.171",
+                "had nDCG@10 0.171, against 0.150 for the chart",
                 "Ratings 999 Users 50 Films 81 Mean rating 3.53",
                 "First rating 1997-09-20",
                 "274 4 10: 5",
-                "failed Half the rows went.",
                 "Took 1 min 5 s",
             ],
         ),

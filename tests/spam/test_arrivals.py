@@ -1,14 +1,10 @@
-from reelsift.spam.arrivals import arrivals, fingerprints
+from reelsift.spam.arrivals import fingerprints, marked
 
 
-def test_new_texts_and_changed_labels_are_arrivals(messages_of):
+def test_each_message_is_kept_relabelled_or_new(messages_of):
     known = fingerprints(messages_of([("ham", "hello"), ("ham", "lunch?"), ("spam", "win")]))
-    tonight = [
-        ("ham", "Hello"),
-        ("spam", "lunch?"),
-        ("spam", "win"),
-        ("spam", "new"),
-        ("ham", "hi"),
-    ]
+    tonight = messages_of([("ham", "Hello"), ("spam", "lunch?"), ("spam", "win"), ("ham", "hi")])
 
-    assert arrivals(messages_of(tonight), known) == {"ham": 1, "spam": 2}
+    found = marked(tonight, known).orderBy("line").select("fate", "was_spam").collect()
+
+    assert found == [("kept", False), ("relabelled", False), ("kept", True), ("new", None)]

@@ -6,9 +6,11 @@ import os
 import re
 import shlex
 import sys
+from functools import partial
 
 import pytest
 
+from reelsift.drift import Changes, Measure
 from reelsift.gate import Comparison
 from reelsift.pipelines import SPAM
 from reelsift.releases.release import Release
@@ -19,7 +21,7 @@ from reelsift.settings.pipelines import SpamSettings
 from reelsift.steps import closing, gating, lifecycle, publishing
 from reelsift.steps.checks import Validated
 from reelsift.steps.fetching import Downloaded, Source
-from reelsift.steps.publishing import Arrivals, Candidate
+from reelsift.steps.publishing import Candidate
 from tests.driving import start
 
 FORK = multiprocessing.get_context("fork")
@@ -42,29 +44,35 @@ def drafted(workspace, *, kind="path", rows=1000, **settings):
     return Candidate(run, SpamSettings(**settings), downloaded, validated, metrics={})
 
 
-def publish(candidate, new=None):
+def ham_lost(candidate, draft, live, memory):
+    assert (draft / "model").exists()
+    before = live.manifest["data"]["rows"] if live else 0
+    lost = before - candidate.validated.data["rows"]
+    return Changes({"ham_lost": Measure.share(lost, before, "rows") if lost > 0 else None})
+
+
+def publish(candidate):
     def publish():
-        return publishing.publish(candidate, lambda live: Arrivals(new or {}), verify=lambda: None)
+        return publishing.publish(candidate, partial(ham_lost, candidate), verify=lambda: None)
 
     ending = lifecycle.perform(candidate.run, publish)
     return vars(ending) | {"release": candidate.run.release_id}
 
 
 @pytest.mark.parametrize(
-    ("draft", "new", "status", "said"),
+    ("draft", "status", "said"),
     [
-        ({"rows": 1200}, {"ham": 180, "spam": 20}, "published", "is live"),
-        ({"rows": 500}, None, "refused", "500 rows against 1,000"),
-        ({"rows": 1200}, {"spam": 200}, "refused", "100% of the 200 new rows are spam"),
-        ({"rows": 500, "kind": "catalogue"}, None, "published", "catalogue edition"),
-        ({"kind": "sample"}, None, "held", "from the sample"),
-        ({"publish": False}, None, "held", "publish is off"),
+        ({"rows": 1200}, "published", "is live"),
+        ({"rows": 500}, "refused", "500 of 1,000 rows"),
+        ({"rows": 500, "kind": "catalogue"}, "published", "catalogue edition"),
+        ({"kind": "sample"}, "held", "from the sample"),
+        ({"publish": False}, "held", "publish is off"),
     ],
 )
-def test_what_goes_live_after_a_real_release(tmp_path, store, draft, new, status, said):
+def test_what_goes_live_after_a_real_release(tmp_path, store, draft, status, said):
     first = publish(drafted(tmp_path))
 
-    second = publish(drafted(tmp_path, **draft), new)
+    second = publish(drafted(tmp_path, **draft))
 
     assert second["status"] == status
     assert said in second["message"]
@@ -111,14 +119,12 @@ def test_a_release_that_goes_live_meanwhile_is_compared_with_too(tmp_path):
     meanwhile, run = [drafted(tmp_path, rows=5000)], drafted(tmp_path)
     run.run.update(started="2100-01-01T00:00:00+00:00")
 
-    def arrivals(live):
+    def measure(*given):
         while meanwhile:
             publish(meanwhile.pop())
-        return Arrivals({})
+        return ham_lost(run, *given)
 
-    assert (
-        "1,000 rows against 5,000" in publishing.publish(run, arrivals, lambda: None).ending.message
-    )
+    assert "4,000 of 5,000 rows" in publishing.publish(run, measure, lambda: None).ending.message
 
 
 def test_a_damaged_live_release_is_replaced(tmp_path, store):

@@ -63,10 +63,12 @@ def test_growth_goes_live_and_scores_the_lists_it_replaces(workspace, tmp_path):
 
     run = run_movies(workspace, write_ratings(tmp_path / "tuesday.csv", LINES + taken_up))
 
-    fared = run.results["publish"].since_live
-    assert (fared["users"], fared["ndcg"]) == (12, 1.0)
-    assert fared["ndcg_trending"] < 0.5
-    assert "12 rows are new" in run.results["publish"].findings[-1].sentence
+    fared = run.summary()["live"]
+    assert (fared["users"], fared["score"]) == (12, 1.0)
+    assert fared["baselines"]["chart"] < 0.5
+    assert (
+        "12 known users, the release that was live had nDCG@10 1.000" in run.run.report.read_text()
+    )
     assert movies.release.id == run.summary()["release"]
 
 

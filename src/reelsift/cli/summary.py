@@ -5,7 +5,7 @@ from typing import Any
 
 from reelsift import api
 from reelsift.cli.output import remark, show_table
-from reelsift.reports.formats import METRICS
+from reelsift.reports.formats import METRICS, since_live
 from reelsift.results import SUCCESSES
 from reelsift.runs import Run
 
@@ -23,6 +23,8 @@ def show(run: Run) -> None:
     say(f"\n{status.capitalize()}: {summary['message']}")
     for warning in summary["warnings"]:
         say(f"Warning: {warning}")
+    if summary["live"]:
+        say(since_live(summary["live"]))
     if figures := [each for each in summary["data"].items() if each[1] is not None]:
         print(f"\n  {', '.join(_figure(*each) for each in figures)}")
     if split := summary["split"]:

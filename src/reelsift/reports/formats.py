@@ -129,3 +129,16 @@ def figure(value: Any, row: dict[str, Any]) -> str:
     if isinstance(value, int | float):
         return whole(value) if isinstance(value, int) else score(value)
     return {"started": moment, "sha256": lambda text: text[:12]}.get(row["name"], plain)(value)
+
+
+def since_live(fared: dict[str, Any]) -> str:
+    """A summary's `live`, in a sentence."""
+    beside = "".join(
+        f", against {score(value)} for {'the chart' if name == 'chart' else name}"
+        for name, value in fared.get("baselines", {}).items()
+    )
+    rows = f"new likes of {whole(fared['users'])} known users" if fared.get("users") else "new rows"
+    return (
+        f"On the {whole(fared.get('rows'))} {rows}, the release that was live had "
+        f"{fared.get('measure', 'a score')} {score(fared.get('score'))}{beside}."
+    )

@@ -7,7 +7,7 @@ from jinja2 import ChainableUndefined, Environment, PackageLoader
 
 from reelsift.releases.store import Store
 from reelsift.reports.charts import Axis
-from reelsift.reports.formats import FORMATS, METRICS, MISSING, figure, figure_name
+from reelsift.reports.formats import FORMATS, METRICS, MISSING, figure, figure_name, since_live
 from reelsift.reports.tense import in_the_past
 from reelsift.runs import Record, Run
 
@@ -84,6 +84,6 @@ TEMPLATES = Templates(
     lstrip_blocks=True,
 )
 TEMPLATES.filters |= FORMATS | {"in_numeric_order": _in_numeric_order, "in_the_past": in_the_past}
-TEMPLATES.filters |= {"figure": figure, "figure_name": figure_name}
+TEMPLATES.filters |= {"figure": figure, "figure_name": figure_name, "since_live": since_live}
 TEMPLATES.globals |= {"FORMATS": FORMATS, "METRICS": METRICS, "MISSING": MISSING}
 TEMPLATES.globals |= {"Axis": Axis, "elapsed": _elapsed, "zip": zip}

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
-from reelsift import exports
+from reelsift import bundle, exports
+from reelsift.drift import Measures
+from reelsift.files import read_json
 from reelsift.results import Check, Ending
 from reelsift.runs import Run
 from reelsift.steps import tables
@@ -89,6 +92,30 @@ class Suite:
     def checks_of(self, table: DataFrame) -> list[Check]:
         """For a table that is not stored."""
         return self._apply(table)[1]
+
+    def checks_on(self, measures: Measures) -> tuple[list[Check], list[str]]:
+        """Judge a table of one row, with a column for each measure. Also names those that fail.
+
+        Rules on a measure that could not be taken are left out.
+        """
+        taken = {name: each for name, each in measures.items() if each}
+        if not taken:
+            return [], []
+        values = {name: round(float(each.value), 4) for name, each in taken.items()}
+        row = pd.DataFrame([values], dtype=object)  # Data Docs cannot show NumPy's floats
+        shipped = read_json(bundle.SUITES / f"{self.name}.json")["expectations"]
+        not_taken = {rule["kwargs"]["column"] for rule in shipped} - taken.keys()
+        validation = validate(row, self.run.workspace.suite(self.name), self.parameters, not_taken)
+        data_docs.add(validation.result, self.run.data_docs)
+        checks, alarms = [], []
+        for outcome in validation.outcomes:
+            check = outcome.check
+            if measure := taken.get(outcome.column):
+                examples = [] if check.passed else measure.examples
+                check = replace(check, found=f"{check.found}: {measure.found}", examples=examples)
+                alarms += [outcome.column] * (refusal([check]) is not None)
+            checks.append(check)
+        return checks, alarms
 
 
 def refusal(checks: list[Check], status: str = "invalid") -> Ending | None:

@@ -30,7 +30,7 @@ def perform(run: Run, step: Step, reads: Sequence[str] = (), **given: Any) -> En
             result = step(**_arguments(run, step, reads, given))
             stored, ending = as_json(result), result.ending
             if not ending and run.record.stop_after == task:
-                ending = Ending("valid", "The data passes every check.")
+                ending = _valid([*run.warnings, *result.warnings])
             return ending
         except BaseException as error:  # Airflow's timeout is no Exception
             ending = Ending.of(explained := _explain(run, task, error))
@@ -42,6 +42,13 @@ def perform(run: Run, step: Step, reads: Sequence[str] = (), **given: Any) -> En
             run.store(task, TaskRecord(started, seconds, ending, stored))
             mark = "✗" if ending and not ending.is_success else "✓"
             progress.info("  %s %-26s %6.1f s", mark, task, seconds)
+
+
+def _valid(warnings: list[str]) -> Ending:
+    if not warnings:
+        return Ending("valid", "The data passes every check.")
+    more = f" The warnings list {len(warnings) - 1} more." if len(warnings) > 1 else ""
+    return Ending("valid", f"The data can be used, but note this. {warnings[0]}{more}")
 
 
 def _arguments(run: Run, step: Step, reads: Sequence[str], given: dict[str, Any]) -> dict[str, Any]:

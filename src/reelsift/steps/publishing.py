@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-from reelsift import drift
+from reelsift.drift import Changes, Fared, Memory
 from reelsift.files import write_text
 from reelsift.releases.release import Release, seal
 from reelsift.releases.store import Store
@@ -14,26 +16,21 @@ from reelsift.results import Ending, Result
 from reelsift.runs import Run, as_json, now
 from reelsift.settings.pipelines import Settings
 from reelsift.steps import erasing
-from reelsift.steps.checks import Validated
+from reelsift.steps.checks import Suite, Validated, refusal
 from reelsift.steps.fetching import Downloaded
 
 LIBRARIES = ("reelsift", "apache-airflow", "great-expectations", "pyspark", "numba", "numpy")
 
 
-@dataclass(frozen=True)
-class Arrivals:
-    """The rows that a release was not trained on."""
-
-    histogram: drift.Histogram  # by rating or label
-    scores: dict[str, Any] | None = None  # how the release fared on them
+Measuring = Callable[[Path, Release | None, Memory], Changes]  # given the draft's folder
 
 
 @dataclass(frozen=True)
 class Published(Result):
     release: str
+    memory: Memory = field(default_factory=Memory)
     not_compared: str | None = None  # why not, if it was not compared with a live release
-    findings: list[drift.Finding] = field(default_factory=list)
-    since_live: dict[str, Any] | None = None
+    live: Fared | None = None
 
 
 @dataclass(frozen=True)
@@ -47,9 +44,7 @@ class Candidate:
     metrics: dict[str, Any]
 
 
-def publish(
-    candidate: Candidate, arrivals: Callable[[Release], Arrivals], verify: Callable[[], None]
-) -> Published:
+def publish(candidate: Candidate, measure: Measuring, verify: Callable[[], None]) -> Published:
     """A retry picks up wherever the last try stopped, so a run makes one release at most."""
     run = candidate.run
     store, release = Store(run.workspace.releases(run.pipeline.name)), run.release_id
@@ -60,7 +55,8 @@ def publish(
         live = store.pointer().release
         compared = Published(release)
         if live != release:
-            compared = _compare(candidate, store.sound_live(), arrivals)
+            draft = store.folder / release if release in store.ids() else run.draft
+            compared = _compare(candidate, store.sound_live(), partial(measure, draft))
         with store.lock:
             if store.pointer().release == live:
                 return _release(candidate, store, compared)
@@ -75,7 +71,10 @@ def _release(candidate: Candidate, store: Store, compared: Published) -> Publish
         erasing.from_draft(run)
         record = replace(run.record, ending=ending, release=release)
         write_text(run.draft / "report.html", page.for_release(run, record, as_json(published)))
-        seal(run.draft, _manifest(candidate, held=None if goes_live else ending.message))
+        seal(
+            run.draft,
+            _manifest(candidate, compared.memory, held=None if goes_live else ending.message),
+        )
         store.add(run.draft, release)
     if goes_live:
         store.promote(release)
@@ -84,37 +83,42 @@ def _release(candidate: Candidate, store: Store, compared: Published) -> Publish
 
 
 def _compare(
-    candidate: Candidate, live: Release | None, arrivals: Callable[[Release], Arrivals]
+    candidate: Candidate, live: Release | None, measure: Callable[..., Changes]
 ) -> Published:
-    run, release = candidate.run, candidate.run.release_id
+    run, because = candidate.run, _reason_not_to_compare(candidate, live)
+    live = None if because else live
+    memory = Memory(**live.manifest.get("memory", {})) if live else Memory()
+    changes, suite = measure(live, memory), Suite(run, f"{run.pipeline.name}_changes")
+    checks, alarms = suite.checks_on(changes.measures)
+    return Published(
+        run.release_id,
+        memory.after(changes, alarms),
+        because and f"Not compared with a live release, as {because}.",
+        changes.live,
+        checks={suite.name: checks} if checks else {},
+        ending=refusal(checks, "refused"),
+    )
 
-    def skipped(because: str) -> Published:
-        return Published(release, f"Not compared with a live release, as {because}.")
 
+def _reason_not_to_compare(candidate: Candidate, live: Release | None) -> str | None:
     if not live:
-        return skipped("there is none to read")
-    if run.is_sample or live.sample:
-        return skipped("one of the two comes from the sample")
+        return "there is none to read"
+    if candidate.run.is_sample or live.sample:
+        return "one of the two comes from the sample"
     if candidate.downloaded.source.kind == "catalogue":
-        return skipped("this one comes from a catalogue edition")
-    new = arrivals(live)
-    findings = [
-        *drift.losses(candidate.validated.data, live.manifest["data"]),
-        drift.shift(new.histogram, live.manifest["description"]["histogram"]),
-    ]
-    since_live = new.scores and {"release": live.id, **new.scores}
-    return Published(release, findings=findings, since_live=since_live)
+        return "this one comes from a catalogue edition"
+    return None
 
 
 def _verdict(candidate: Candidate, store: Store, compared: Published) -> Ending:
     release = compared.release
     promote = store.command("promote", release)
-    alarms = [each.sentence for each in compared.findings if not each.passed]
+    alarms = [compared.ending.message] if compared.ending else []
     if reason := _reason_to_hold(candidate, store):
         held = f"Release {release} is held, as {reason}."
         return Ending("held", " ".join([held, *alarms, f"To make it live: {promote}"]))
     if alarms:
-        remedy = f"Check the feed, or accept the change: {promote}"
+        remedy = f"If the change is right, accept it: {promote}"
         return Ending("refused", " ".join([*alarms, remedy]))
     remark = compared.not_compared if store.pointer().release else None
     return Ending("published", " ".join(filter(None, [f"Release {release} is live.", remark])))
@@ -133,7 +137,7 @@ def _reason_to_hold(candidate: Candidate, store: Store) -> str | None:
     return None
 
 
-def _manifest(candidate: Candidate, held: str | None) -> dict[str, Any]:
+def _manifest(candidate: Candidate, memory: Memory, held: str | None) -> dict[str, Any]:
     run = candidate.run
     return {
         "pipeline": run.pipeline.name,
@@ -150,6 +154,8 @@ def _manifest(candidate: Candidate, held: str | None) -> dict[str, Any]:
         "data": candidate.validated.data,
         "description": candidate.validated.description,
         "metrics": candidate.metrics,
+        "split": run.latest("split"),
+        "memory": asdict(memory),
         "warnings": run.warnings,
         "versions": {library: version(library) for library in LIBRARIES},
     }

@@ -1,17 +1,19 @@
 """Run a JSON suite on a DataFrame, with one outcome for every rule in it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import great_expectations as gx
+import pandas as pd
 from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
 from great_expectations.data_context.types.base import (
     DataContextConfig,
     InMemoryStoreBackendDefaults,
     ProgressBarsConfig,
 )
+from great_expectations.execution_engine import SparkDFExecutionEngine
 from great_expectations.expectations.expectation import Expectation
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 from great_expectations.expectations.metadata_types import FailureSeverity
@@ -33,6 +35,7 @@ class Outcome:
     check: Check
     at_fault: int  # how many rows break the rule, if it is one that judges rows
     rows: DataFrame | None  # those rows
+    column: str  # that the rule is on, if on one
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,15 @@ class Validation:
     result: ExpectationSuiteValidationResult
 
 
-def validate(table: DataFrame, path: Path, parameters: Mapping[str, Any]) -> Validation:
+def validate(
+    table: DataFrame | pd.DataFrame,
+    path: Path,
+    parameters: Mapping[str, Any],
+    left_out: Collection[str] = (),
+) -> Validation:
+    """Rules on the columns that are `left_out` are not run."""
     validator = _validator(table, path.stem)
-    suite = _read(path, parameters)
+    suite = _read(path, parameters, left_out)
     result = validator.validate(suite, result_format=COUNTS_ONLY, catch_exceptions=True)
     assert isinstance(result, ExpectationSuiteValidationResult)
     by_place = {each.expectation_config.meta["place"]: each for each in result.results}  # type: ignore[union-attr]
@@ -54,21 +63,27 @@ def validate(table: DataFrame, path: Path, parameters: Mapping[str, Any]) -> Val
     return Validation(outcomes, result)
 
 
-def _validator(table: DataFrame, name: str) -> Validator:
+def _validator(table: DataFrame | pd.DataFrame, name: str) -> Validator:
     config = DataContextConfig(
         store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
         progress_bars=ProgressBarsConfig(globally=False),
         analytics_enabled=False,
     )
     context = gx.get_context(project_config=config, mode="ephemeral")
-    asset = context.data_sources.add_spark("spark", persist=False).add_dataframe_asset(name)
+    sources = context.data_sources
+    is_local = isinstance(table, pd.DataFrame)
+    source = sources.add_pandas("pandas") if is_local else sources.add_spark("spark", persist=False)
+    asset = source.add_dataframe_asset(name)
     request = asset.build_batch_request({"dataframe": table})
     return context.get_validator(batch_request=request)
 
 
-def _read(path: Path, parameters: Mapping[str, Any]) -> gx.ExpectationSuite:
+def _read(
+    path: Path, parameters: Mapping[str, Any], left_out: Collection[str]
+) -> gx.ExpectationSuite:
     try:
         rules = read_json(path)["expectations"]
+        rules = [rule for rule in rules if rule["kwargs"].get("column") not in left_out]
         for place, rule in enumerate(rules):
             rule["type"] = uniqueness.STAND_INS.get(rule["type"], rule["type"])
             rule["meta"] = (rule.get("meta") or {}) | {"place": place}
@@ -108,7 +123,9 @@ def _outcome(
         remedy=(expectation.meta or {}).get("remedy", ""),
         advisory=expectation.severity != FailureSeverity.CRITICAL,
     )
-    return Outcome(check, at_fault, _offenders(expectation, validator) if at_fault else None)
+    on_spark = at_fault and isinstance(validator.execution_engine, SparkDFExecutionEngine)
+    rows = _offenders(expectation, validator) if on_spark else None
+    return Outcome(check, at_fault, rows, getattr(expectation, "column", ""))
 
 
 def _offenders(expectation: Any, validator: Validator) -> DataFrame | None:

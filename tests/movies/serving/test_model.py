@@ -70,7 +70,7 @@ def test_ranking_one_user_afresh_gives_the_published_list(made, model):
 
 def test_picks_are_unrated_and_any_reason_is_a_like(model):
     explained = 0
-    for user in range(len(model.users)):
+    for user in model.users.find({row[0] for row in fans()}):
         picks, users = model.picks(model.user_history(user), 5), np.full(5, user)
         told = picks.because >= 0
         explained += told.sum()

@@ -1,76 +1,114 @@
-"""The ratings that have arrived since a release, and how its lists fared against them."""
+"""Hold a draft's history against the live release's: what was lost, rewritten and added."""
 
+from collections import Counter
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from reelsift.movies.data.csr import History
-from reelsift.movies.data.ids import UNKNOWN
-from reelsift.movies.ranking import metrics
+from reelsift.movies.data.ids import UNKNOWN, Ids
+from reelsift.movies.data.layout import Layout
 from reelsift.movies.serving.model import Model
-from reelsift.spark.batches import Batches, in_bulk
 
-MOST_USERS = 2000
+EXAMPLES = 5
+SHOWN = ("lost", "rewritten", "renewed", "users lost")
 
 
-def unknown_to(release: Path, ratings: DataFrame) -> DataFrame:
-    """The ratings that a release lacks or has otherwise. `unseen`: a known user's new film."""
+@dataclass(frozen=True)
+class Rules:
+    expired: float  # rows before this moment left the window, as they should
+    oldest: float  # the time of the oldest row now
+    newest: float  # and of the newest that the live release knew
+    erased: np.ndarray  # for each of the live release's users
 
-    def sift(batches: Batches) -> Batches:
-        model = Model.open(release)
-        for rows in in_bulk(batches):
-            users = model.users.find_many(rows["user_id"])
-            is_known, before = model.known(users, model.items.find_many(rows["item_id"]))
-            ratings = rows["rating"].to_numpy()
-            is_new = ~is_known | ~(np.isclose(before, ratings) | np.isnan(ratings))
-            marked = rows.append_column("unseen", pa.array((users >= 0) & ~is_known))
-            yield from marked.filter(is_new).to_batches()
 
-    return ratings.select("user_id", "item_id", "rating").mapInArrow(
-        sift, "user_id string, item_id string, rating double, unseen boolean"
+@dataclass(frozen=True)
+class Difference:
+    """A row here is a pair of user and item. Counts and examples are by what became of it."""
+
+    counts: Counter[str]
+    examples: dict[str, list[dict]]
+    items_due: np.ndarray  # the live release's items that should still have rows
+    new: History  # by the draft's indexes
+
+
+def between(live: Path, draft: Path, rules: Rules, layout: Layout) -> Difference:
+    """Each of the draft's blocks is compared in a task of its own."""
+    parts = layout.over_blocks(partial(_of_block, live, draft, rules))
+    return Difference(
+        sum((part.counts for part in parts), Counter()),
+        {kind: [e for part in parts for e in part.examples[kind]][:EXAMPLES] for kind in SHOWN},
+        np.unique(np.concatenate([part.items_due for part in parts])),
+        History.joined([part.new for part in parts]),
     )
 
 
-def score_lists(release: Path, new: DataFrame, *, liked_from: float) -> dict | None:
-    """nDCG@10 of the release's lists and of trending, over its users who have liked more since."""
-    likes = new.where(F.col("unseen") & F.coalesce(F.col("rating") >= liked_from, F.lit(True)))
-    users = likes.groupBy("user_id").agg(F.collect_list("item_id").alias("liked"))
-    sample = users.orderBy(F.xxhash64("user_id")).limit(MOST_USERS)
-    [fared] = (
-        sample.mapInArrow(
-            partial(_fared, release), "ratings int, ndcg double, ndcg_trending double"
+def translation(ids: Ids, into: Ids) -> np.ndarray:
+    """For each of `ids`, its index among the others, or UNKNOWN."""
+    return into.find_many(pa.chunked_array([ids.as_arrow()]))
+
+
+def examples(model: Model, rows: History, chosen: np.ndarray) -> list[dict]:
+    at = np.flatnonzero(chosen)[:EXAMPLES]
+    users = model.users.texts(rows.rows[rows.indptr.searchsorted(at, "right") - 1])
+    values = zip(rows.ratings[at], rows.times[at], strict=True)
+    return [
+        {"user_id": user, "item_id": item, "rating": _text(rating), "timestamp": _text(time)}
+        for user, item, (rating, time) in zip(
+            users, model.items.texts(rows.indices[at]), values, strict=True
         )
-        .agg(
-            F.count("*").alias("users"),
-            F.sum("ratings").alias("ratings"),
-            *(F.mean(name).alias(name) for name in ("ndcg", "ndcg_trending")),
-        )
-        .collect()
+    ]
+
+
+def _of_block(
+    live_folder: Path, draft_folder: Path, rules: Rules, layout: Layout, block: int
+) -> Difference:
+    live, draft = Model.open(live_folder), Model.open(draft_folder)
+    users, ours = translation(live.users, draft.users), draft.histories[block]
+    # A user who is gone is counted by the block of the last one before them who stayed.
+    homes = np.maximum.accumulate(users).clip(0)
+    theirs = live.users_between(*homes.searchsorted(draft.outline.user_cuts[block : block + 2]))
+    stayed = users[theirs.rows] != UNKNOWN
+    places = np.where(stayed, users[theirs.rows] - draft.outline.user_cuts[block], UNKNOWN)
+    items = translation(live.items, draft.items)[theirs.indices]
+    at = ours.find(places.repeat(theirs.counts), items)
+
+    def now(column: np.ndarray) -> np.ndarray:
+        return np.append(column, np.nan).astype(column.dtype)[at]
+
+    is_kept, times = at != UNKNOWN, now(ours.times)
+    is_due = ~(theirs.times < rules.expired) & ~rules.erased[theirs.rows].repeat(theirs.counts)
+    is_lost, is_renewed = is_due & ~is_kept, times > rules.newest
+    is_same = _equal(times, theirs.times) & _equal(now(ours.ratings), theirs.ratings)
+    is_first = np.diff(theirs.owners[is_due], prepend=UNKNOWN) > 0
+    leaders = np.zeros(len(at), bool)  # each user's first row that is due
+    leaders[np.flatnonzero(is_due)[is_first]] = True
+    kinds = {
+        "due": is_due,
+        "lost": is_lost,
+        "aged out": is_lost & (theirs.times < rules.oldest),
+        "rewritten": is_due & is_kept & ~is_same & ~is_renewed,
+        "renewed": is_due & is_renewed,
+        "users due": leaders,
+        "users lost": leaders & ~stayed.repeat(theirs.counts),
+    }
+    is_new = np.ones(len(ours.indices), bool)
+    is_new[at[is_kept]] = False
+    new = ours.where(is_new)
+    return Difference(
+        Counter({kind: int(np.count_nonzero(chosen)) for kind, chosen in kinds.items()}),
+        {kind: examples(live, theirs, kinds[kind]) for kind in SHOWN},
+        np.flatnonzero(np.bincount(theirs.indices[is_due])),
+        new.take(np.flatnonzero(new.counts)),
     )
-    return fared.asDict() if fared["users"] else None
 
 
-def _fared(release: Path, batches: Batches) -> Batches:
-    model = Model.open(release)
-    for users in in_bulk(batches):
-        seen = History.joined(
-            list(map(model.user_history, model.users.find_many(users["user_id"])))
-        )
-        likes = pc.list_value_length(users["liked"]).to_numpy()
-        films = model.items.find_many(pc.list_flatten(users["liked"]))
-        unused = np.zeros(len(films))
-        # A film that the release never knew is a like that its list has missed.
-        liked = History.of(seen.rows, likes, films, unused, unused, unused).where(films != UNKNOWN)
-        stored = np.full((len(seen), metrics.AT), UNKNOWN)
-        for row, user in zip(stored, seen.chunks(1), strict=True):
-            items = model.picks(user, min(metrics.AT, model.outline.top_n)).items
-            row[: len(items)] = items
-        chart = model.two_stage.chart(seen, metrics.AT, model.outline.allowed)
-        lists = {"ndcg": stored, "ndcg_trending": chart}
-        scores = {name: metrics.ndcg(metrics.hits(lists[name], liked), likes) for name in lists}
-        yield pa.record_batch({"ratings": likes, **scores})
+def _equal(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    return (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
+
+
+def _text(number: float) -> str | None:
+    return None if np.isnan(number) else np.format_float_positional(number, trim="-")

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from reelsift.drift import STANDARD_ERRORS
 from reelsift.gate import Comparison
 from reelsift.movies.data.csr import History
 from reelsift.movies.data.layout import Layout
@@ -49,6 +50,7 @@ class Scores:
     against_chart: Comparison
     sources: list[Contribution]
     by_length: list[Band]
+    noise: float  # how far the nDCG might move on other test rows
 
 
 def evaluate(folds: Folds, chart: str, layout: Layout) -> Scores:
@@ -74,6 +76,7 @@ def evaluate(folds: Folds, chart: str, layout: Layout) -> Scores:
         compare(ours, theirs, f"the best chart ({chart})"),
         _contributions(columns) if judged else [],
         _bands(columns["length"], ours, theirs),
+        STANDARD_ERRORS * float(ours.std() / np.sqrt(len(ours))) if judged else 0,
     )
 
 

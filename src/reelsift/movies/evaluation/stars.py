@@ -4,10 +4,13 @@ from functools import partial
 
 import numpy as np
 
+from reelsift.drift import STANDARD_ERRORS
+from reelsift.gate import Comparison
 from reelsift.movies.data.csr import History
 from reelsift.movies.data.layout import Layout
 from reelsift.movies.data.summary import Summary
 from reelsift.movies.engine import arrays
+from reelsift.movies.evaluation.comparison import resampled_sums
 from reelsift.movies.models.explicit_als import ExplicitALS
 from reelsift.movies.training.first_stage import EXPLICIT_ALS
 
@@ -31,6 +34,34 @@ def metrics(by_user: Errors) -> dict[str, int | float | None]:
         scores[f"rmse{end}"] = (sums[f"squared{end}"] / rows) ** 0.5 if rows else None
         scores[f"mae{end}"] = sums[f"absolute{end}"] / rows if rows else None
     return scores | {"new_to_model": int(sums["new"])}
+
+
+def against_biases(by_user: Errors, slack: float) -> Comparison:
+    """RMSE beside the baseline's, which it may exceed by the share `slack`."""
+    ours, theirs = _resampled_rmse(by_user)
+    gaps, found = theirs - ours, metrics(by_user)
+    return Comparison.from_resamples(
+        "RMSE",
+        "user and film biases",
+        found["rmse"] or 0,
+        found["rmse_baseline"] or 0,
+        gaps=np.maximum(gaps, np.minimum(gaps + slack * theirs, 0)),  # a small loss is a draw
+        count=int(np.count_nonzero(by_user["rows"])),
+        unit="users",
+    )
+
+
+def noise(by_user: Errors) -> float:
+    """How far the RMSE might move on other test rows."""
+    return STANDARD_ERRORS * float(_resampled_rmse(by_user)[0].std())
+
+
+def _resampled_rmse(by_user: Errors) -> np.ndarray:
+    judged = by_user["rows"] > 0
+    sums = resampled_sums(
+        *(by_user[name][judged] for name in ("squared", "squared_baseline", "rows"))
+    )
+    return np.sqrt(sums[:2] / sums[2].clip(1))
 
 
 def _of_block(fold: int, bounds: tuple[float, float], layout: Layout, block: int) -> Errors:

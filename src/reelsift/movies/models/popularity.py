@@ -23,6 +23,7 @@ WINDOWS = (1, 3, 7, 14, 30)  # days
 HALF_LIVES = (0.002, 0.006, 0.018, 0.05, 0.2, np.inf)
 MOST_LIKED = "most liked"
 ALIKE_IN = ("fame", "debut", "heat_0.018", "depth", "like_share")  # a user's items, and a candidate
+BREAKOUT_PLACE, FEWEST_TO_BREAK_OUT = 4, 20  # from 0; in recent likes
 HABITS = 30  # of a user's latest items
 
 
@@ -36,6 +37,7 @@ class Popularity(Source):
     feature_names: list[str]
     table: np.ndarray
     clock: np.ndarray  # as in the summary, but empty unless the folds are cut in time
+    breakout: int = top_k.NONE  # an item that has suddenly left all others behind
 
     @classmethod
     def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self:
@@ -62,6 +64,7 @@ class Popularity(Source):
             feature_names=list(features),
             table=np.array(list(features.values()), np.float32),
             clock=summary.clock if context.in_time else np.empty(0),
+            breakout=_breakout(liked),
         )
 
     def chart(self, name: str, history: History, allowed: np.ndarray, k: int) -> np.ndarray:
@@ -71,6 +74,15 @@ class Popularity(Source):
 
     def propose(self, history: History, users: History, allowed: np.ndarray, k: int) -> np.ndarray:
         return _top(self.proposed, history, allowed, k)
+
+    def amend(self, history: History, lists: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        """A ranker that has never seen a hit would not know one, so make room for it."""
+        if self.breakout == top_k.NONE or lists.shape[1] <= BREAKOUT_PLACE:
+            return lists
+        offered = _top(np.array([self.breakout], np.int32), history, allowed, 1)
+        is_missing = (offered != top_k.NONE) & (lists != offered).all(axis=1, keepdims=True)
+        with_it = np.insert(lists[:, :-1], BREAKOUT_PLACE, self.breakout, axis=1)
+        return np.where(is_missing, with_it, lists)
 
     def features(self, users: History, candidates: np.ndarray) -> Features:
         if not self.feature_names:  # a chart from release format 1
@@ -123,6 +135,15 @@ def _tally(
     depth = np.log(counted.counts.repeat(counted.counts) - counted.later, dtype=np.float32)
     depths = [np.bincount(counted.indices, each, items) for each in (depth, depth * depth)]
     return np.transpose(tallies, (0, 2, 1)), debuts, np.array(depths)
+
+
+def _breakout(liked: np.ndarray) -> int:
+    """The most liked lately, if it has twice the next one's likes, and four times its old share."""
+    lately, ever = liked[HALF_LIVES.index(0.018)], liked[len(HALF_LIVES) - 1]
+    best, runner_up = int(lately.argmax()), np.sort(lately)[-2:][0]
+    is_far_ahead = lately[best] >= max(2 * runner_up, FEWEST_TO_BREAK_OUT)
+    is_sudden = lately[best] * ever.sum() >= 4 * ever[best] * lately.sum()
+    return best if is_far_ahead and is_sudden else top_k.NONE
 
 
 def _depths(sums: np.ndarray, counts: np.ndarray) -> Features:

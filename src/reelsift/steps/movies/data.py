@@ -11,8 +11,8 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from reelsift.errors import RefusedError
+from reelsift.movies.data import bursts, catalogue, shuffle
 from reelsift.movies.data import cast as casting
-from reelsift.movies.data import catalogue, shuffle
 from reelsift.movies.data import split as splitting
 from reelsift.movies.data.describe import describe
 from reelsift.movies.data.layout import Layout
@@ -120,11 +120,13 @@ def split(
     scale = Scale(settings.min_rating, settings.lowest_like)
     choice = settings.split, settings.test_share, scale, settings.solver == "mllib"
     folds = layout.in_one_task(partial(splitting.plan, *choice))
+    muted = layout.where_it_fits(partial(bursts.mute, folds.scale))
     sizes = vars(layout.where_it_fits(partial(splitting.cut, folds))).copy()
     if not layout.fold(folds.release).summary.likes:
         raise RefusedError(_no_likes(settings, validated))
     cold_users = sizes.pop("cold_users")
     warnings = [folds.reason] if folds.method == "random" != settings.split else []
+    warnings += [_muted(muted)] if muted else []
     chosen = {"method": folds.method, "reason": folds.reason}
     return Split(root, folds, chosen, sizes, cold_users, warnings=warnings)
 
@@ -142,9 +144,20 @@ def _assumed(description: dict, settings: MovieSettings) -> list[str]:
             f"Every kind of event counts the same ({', '.join(kinds)}). "
             "Say what each is worth with event_weights; 0 marks a film as seen, but not liked."
         )
+    if description["first_time"] == description["last_time"] is not None:
+        warnings.append("Every row has the same time, so nothing is learnt from their order.")
     if settings.window and description["last_time"] is None:
         warnings.append("The rows have no times, so `window` dropped none.")
     return warnings
+
+
+def _muted(likes: dict[str, int]) -> str:
+    most = sorted(likes, key=likes.__getitem__, reverse=True)[:5]
+    return (
+        f"{sum(likes.values()):,} likes teach the lists nothing: they came from new or slight "
+        "accounts, far beyond what established users gave those films. "
+        f"By film id: {', '.join(f'{item} ({likes[item]:,})' for item in most)}."
+    )
 
 
 def _no_likes(settings: MovieSettings, validated: Validated) -> str:

@@ -11,23 +11,30 @@ from reelsift.steps import gating
 from reelsift.steps.movies.data import Split
 from reelsift.steps.movies.results import Ranked, Scored, Trained, Verdict
 
+# The share by which RMSE may exceed the baseline's. MLlib's ALS has no biases, and often does.
+SLACK = {"reelsift": 0.02, "mllib": 0.15}
+
 
 def evaluate(
     spark: SparkSession, settings: MovieSettings, split: Split, trained: Trained, ranked: Ranked
 ) -> Scored:
     layout, folds = split.layout(spark), split.folds
-    of_stars = dict.fromkeys(stars.METRICS)
+    of_stars, comparisons, noise = dict.fromkeys(stars.METRICS), [], {}
     if trained.models:
         bounds = settings.min_rating, settings.max_rating
         errors = layout.where_it_fits(partial(stars.errors, folds.first_test, bounds))
-        of_stars = stars.metrics(errors)
+        of_stars, noise["rmse"] = stars.metrics(errors), stars.noise(errors)
+        comparisons = (
+            [stars.against_biases(errors, SLACK[settings.solver])] if of_stars["rmse"] else []
+        )
     of_lists = layout.where_it_fits(partial(lists.evaluate, folds, ranked.choices.chart))
     return Scored(
         metrics=of_stars | of_lists.metrics,
-        comparisons=[],
+        comparisons=comparisons,
         against_chart=of_lists.against_chart,
         sources=of_lists.sources,
         by_length=of_lists.by_length,
+        noise=noise | {"ndcg": of_lists.noise},
     )
 
 
@@ -47,4 +54,4 @@ def gate(scored: Scored) -> Verdict:
         warnings = [f"Personal lists may be no better than a chart. {chart.sentence}", *warnings]
     finding = gating.Finding(personal, chart.verdict, chart.sentence)
     decided = replace(gated, findings=[finding, *gated.findings], warnings=warnings)
-    return Verdict(**vars(decided), personal=personal, metrics=metrics)
+    return Verdict(**vars(decided), personal=personal, metrics=metrics, noise=scored.noise)

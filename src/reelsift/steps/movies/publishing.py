@@ -8,17 +8,16 @@ from pyspark.sql import functions as F
 
 from reelsift import repeats
 from reelsift.movies.data.cast import PAIR
-from reelsift.movies.data.describe import histogram
-from reelsift.movies.evaluation import arrivals, audit
-from reelsift.releases.release import Release
+from reelsift.movies.evaluation import audit
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.steps import publishing, tables
 from reelsift.steps.checks import Suite, Validated, refusal
 from reelsift.steps.fetching import Downloaded
+from reelsift.steps.movies import changes
 from reelsift.steps.movies.data import Split, valid_ratings
 from reelsift.steps.movies.results import Drafted, Verdict
-from reelsift.steps.publishing import Arrivals, Candidate, Published
+from reelsift.steps.publishing import Candidate, Published
 
 
 def validate_recommendations(
@@ -50,17 +49,14 @@ def publish(
     verdict: Verdict,
     drafted: Drafted,
 ) -> Published:
-    def new_ratings(live: Release) -> Arrivals:
-        new = arrivals.unknown_to(live.folder, valid_ratings(spark, validated))
-        new = tables.stored(new, run.data / "new.parquet")
-        return Arrivals(
-            histogram(new, min_rating=settings.min_rating, max_rating=settings.max_rating),
-            arrivals.score_lists(live.folder, new, liked_from=settings.lowest_like),
-        )
-
     def verify() -> None:
         """Open the draft as a reader would, and check it against the model that was gated."""
         split.layout(spark).in_one_task(partial(audit.audit, drafted.draft, split.folds))
 
+    draft = changes.Draft(
+        settings, validated.description, split.folds, verdict.metrics, verdict.noise
+    )
     candidate = Candidate(run, settings, downloaded, validated, verdict.metrics)
-    return publishing.publish(candidate, new_ratings, verify)
+    return publishing.publish(
+        candidate, partial(changes.measure, draft, split.layout(spark)), verify
+    )

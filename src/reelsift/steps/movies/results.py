@@ -26,12 +26,14 @@ class Scored(Evaluated):
     against_chart: Comparison
     sources: list[Contribution]
     by_length: list[Band]
+    noise: dict[str, float]  # how far ndcg and rmse might move on other test rows
 
 
 @dataclass(frozen=True)
 class Verdict(Gated):
     personal: bool  # or else the chart is published
     metrics: dict[str, int | float | None]  # of what is published
+    noise: dict[str, float]
 
 
 @dataclass(frozen=True)
