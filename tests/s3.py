@@ -33,7 +33,14 @@ def bucket(s3_server, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     for name, value in s3_server.items():
         monkeypatch.setenv(name, value)
-    return connect(s3_server).create_bucket(Bucket=f"test-{secrets.token_hex(4)}")
+    return new_bucket(s3_server)
+
+
+def new_bucket(variables):
+    """SeaweedFS makes a bucket's volumes at its first write, and may fail others beside it."""
+    bucket = connect(variables).create_bucket(Bucket=f"test-{secrets.token_hex(4)}")
+    bucket.put_object(Key="first", Body=b"x").delete()
+    return bucket
 
 
 def connect(variables):
@@ -90,17 +97,17 @@ def server():
             subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as weed,
         ):
             try:
-                _wait_for(connect(variables), weed, Path(log.name))
+                _wait_for(variables, weed, Path(log.name))
                 yield variables
             finally:
                 weed.kill()
 
 
-def _wait_for(s3, weed, log):
+def _wait_for(variables, weed, log):
     deadline = time.monotonic() + 90
     while weed.poll() is None and time.monotonic() < deadline:
         try:
-            s3.create_bucket(Bucket=f"ready-{secrets.token_hex(4)}").put_object(Key="x", Body=b"x")
+            new_bucket(variables)
         except (BotoCoreError, ClientError):
             time.sleep(0.3)
         else:

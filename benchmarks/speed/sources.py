@@ -34,11 +34,11 @@ def reading(size: str) -> Iterator[str]:
 
     with s3.server() as variables:
         os.environ.update(variables)
-        bucket = s3.connect(variables).create_bucket(Bucket="ratings")
+        bucket = s3.new_bucket(variables)
         bucket.upload_file(str(file), file.name)
         with meter.metered() as download, (runs.scratch() / file.name).open("wb") as target:
             shutil.copyfileobj(bucket.Object(file.name).get()["Body"], target, 1 << 20)
-        ours = _load(f"s3://ratings/{file.name}")
+        ours = _load(f"s3://{bucket.name}/{file.name}")
         yield row(f"From S3, {size}", ours, "a download, then the local CSV", beside(download))
 
 

@@ -203,3 +203,22 @@ def test_a_password_typed_into_the_source_is_refused_and_kept_nowhere(tmp_path):
     assert "PGPASSWORD" in done.stderr
     assert "hunter2" not in done.stdout + done.stderr
     assert not holding(tmp_path, "hunter2")
+
+
+def test_unrated_watches_among_ratings_are_kept(tmp_path):
+    rows = [f"u{n},f{n},{'' if n % 7 else 4},1600000000" for n in range(140)]
+    source = write_ratings(tmp_path / "r.csv", rows)
+
+    checked = run_movies(tmp_path, source, until="validate_values").results["validate_values"]
+
+    assert (checked.ending, checked.data["rows"]) == (None, 140)
+    assert "Rows with no rating: 120" in checked.warnings[0]
+
+
+def test_messages_given_as_ratings_leave_no_text_behind(tmp_path, real_data):
+    source = real_data / "sms/SMSSpamCollection"
+
+    summary = run_movies(tmp_path, source).summary()
+
+    assert summary["status"] == "invalid"
+    assert not holding(tmp_path, "jurong") + holding(tmp_path, "Joking")

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pyarrow.parquet as pq
 import pytest
 from fastapi import HTTPException
 from fastapi.testclient import TestClient
@@ -12,6 +13,7 @@ from fastapi.testclient import TestClient
 from reelsift import api, ledger
 from reelsift.files import read_json, write_json
 from reelsift.pipelines import SPAM
+from reelsift.releases.erased import Erased
 from reelsift.releases.store import Store
 from reelsift.web.app import create
 from reelsift.web.context import Visitor
@@ -108,6 +110,17 @@ def test_the_export_table_follows_a_button(sample_workspace, tmp_path):
 
     with closing(sqlite3.connect(tmp_path / "app.db")) as database:
         assert list(database.execute("select distinct release from recommendations")) == [(sample,)]
+
+
+def test_a_button_takes_erased_users_out_of_the_release_that_was_live(sample_workspace, tmp_path):
+    store = publish_altered(copy_of(sample_workspace, tmp_path), "z", lambda film: {})
+    Erased(store.folder).add(["7"])
+    web = client(tmp_path, READER)
+
+    web.post("/rollback/movies", data=form_of(web.get("/rollback/movies")))
+
+    users = pq.read_table(store.folder / "z/recommendations.parquet")["user_id"].to_pylist()
+    assert ("7" in users, "8" in users) == (False, True)
 
 
 def test_a_reader_sees_everything_but_the_buttons(tmp_path, runs):

@@ -7,13 +7,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
-from starlette.background import BackgroundTask
+from starlette.background import BackgroundTasks
 
 from reelsift import ledger
 from reelsift.errors import NotFoundError
 from reelsift.pipelines import MOVIES
 from reelsift.releases.store import Store
-from reelsift.steps import delivery
+from reelsift.steps import delivery, erasing
 from reelsift.web import previews
 from reelsift.web.board import Board
 from reelsift.web.context import InPath, Served, Visiting, html, root
@@ -73,10 +73,12 @@ def roll_back(request: Request, store: Editable, visitor: Visiting, live: Field 
 
 
 def _done(request: Request, store: Store) -> Response:
-    """Back to the overview, while the export table, if there is one, catches up."""
-    deliver = BackgroundTask(delivery.after_command, request.app.state.workspace)
-    is_exported = store.pipeline == MOVIES.name
-    return RedirectResponse(root(request), 303, background=deliver if is_exported else None)
+    """Back to the overview, while the export table and any erasures catch up."""
+    later = BackgroundTasks()
+    if store.pipeline == MOVIES.name:
+        for task in (delivery.after_command, erasing.sweep):
+            later.add_task(task, request.app.state.workspace)
+    return RedirectResponse(root(request), 303, background=later)
 
 
 @contextmanager
