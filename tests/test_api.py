@@ -1,6 +1,5 @@
 """Questions as programs and people really put them, on the sample's release."""
 
-
 import pytest
 
 from reelsift import api

@@ -16,6 +16,7 @@ from reelsift.movies.training.first_stage import EXPLICIT_ALS
 
 USER_DAMPING, ITEM_DAMPING = 5, 10  # of the baseline's biases, in ratings
 USERS_AT_ONCE = 4096
+SQUARES = ("squared", "squared_baseline", "rows")
 METRICS = ("rmse", "mae", "rmse_baseline", "mae_baseline", "new_to_model")
 
 Errors = dict[str, np.ndarray]  # sums, a row for each user
@@ -37,14 +38,18 @@ def metrics(by_user: Errors) -> dict[str, int | float | None]:
 
 
 def against_biases(by_user: Errors, slack: float) -> Comparison:
-    """RMSE beside the baseline's, which it may exceed by the share `slack`."""
+    """RMSE beside the baseline's, which it may exceed by the share `slack`.
+
+    Only known users and items count. For the rest both guess, and one premiere would decide.
+    """
+    by_user = {name: by_user[f"known {name}"] for name in SQUARES}
     ours, theirs = _resampled_rmse(by_user)
-    gaps, found = theirs - ours, metrics(by_user)
+    rows, gaps = by_user["rows"].sum(), theirs - ours
     return Comparison.from_resamples(
-        "RMSE",
+        "RMSE on known users and films",
         "user and film biases",
-        found["rmse"] or 0,
-        found["rmse_baseline"] or 0,
+        np.sqrt(by_user["squared"].sum() / max(rows, 1)),
+        np.sqrt(by_user["squared_baseline"].sum() / max(rows, 1)),
         gaps=np.maximum(gaps, np.minimum(gaps + slack * theirs, 0)),  # a small loss is a draw
         count=int(np.count_nonzero(by_user["rows"])),
         unit="users",
@@ -58,9 +63,7 @@ def noise(by_user: Errors) -> float:
 
 def _resampled_rmse(by_user: Errors) -> np.ndarray:
     judged = by_user["rows"] > 0
-    sums = resampled_sums(
-        *(by_user[name][judged] for name in ("squared", "squared_baseline", "rows"))
-    )
+    sums = resampled_sums(*(by_user[name][judged] for name in SQUARES))
     return np.sqrt(sums[:2] / sums[2].clip(1))
 
 
@@ -79,7 +82,7 @@ def _of_users(
     places, items = test.owners, test.indices
     by_user = partial(np.bincount, places, minlength=len(test))
     is_new = (seen.counts[places] == 0) | (summary.item_counts[items] == 0)
-    sums = {"rows": test.counts, "new": by_user(is_new)}
+    sums = {"rows": test.counts, "new": by_user(is_new), "known rows": by_user(~is_new)}
     predictions = {
         "": model.predict(seen, places, items, test.times),
         "_baseline": _biases(summary, seen, places, items),
@@ -87,6 +90,7 @@ def _of_users(
     for end, stars in predictions.items():
         missed = np.abs(stars.clip(*bounds) - test.ratings)
         sums |= {f"squared{end}": by_user(missed**2), f"absolute{end}": by_user(missed)}
+        sums[f"known squared{end}"] = by_user(missed**2 * ~is_new)
     return sums
 
 

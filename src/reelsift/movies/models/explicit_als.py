@@ -59,20 +59,10 @@ class ExplicitALS:
         guess = random_vectors(len(summary.item_counts), SVD_RANK, settings.seed)
         start, passes = (earlier.basis, 1) if earlier else (guess, max(ratings.sweeps(5), 2))
         basis, of_users, of_items = svd.fit(ratings, start, passes)
-        users = _side(
-            summary,
-            summary.user_counts,
-            size,
-            of_users,
-            np.load(context.layout.side_features("users")),
-        )
-        items = _side(
-            summary,
-            summary.item_counts,
-            size,
-            of_items,
-            np.load(context.layout.side_features("items")),
-        )
+        known = {side: np.load(context.layout.side_features(side)) for side in ("users", "items")}
+        users = _side(summary, summary.user_counts, size, of_users, known["users"])
+        # The unrated items that are asked about are those being taken up, not the long tail.
+        items = _side(summary, summary.item_counts, size, of_items, known["items"], by_rating=True)
         quarter = max(sweeps // 4, 1)
         if earlier:
             users, items = alternate(ratings, *earlier._resumed(users, items), quarter)
@@ -196,11 +186,18 @@ def _side(
     size: int,
     embedding: np.ndarray,
     *side_features: np.ndarray,
+    by_rating: bool = False,
 ) -> Posterior:
     noise_precision = np.ones(len(counts), np.float32)
     state = FixedSide(np.empty(0), noise_precision, 0.25, summary.mean, summary.spread or 1)
     return Posterior(
-        state, Prior.on(features(embedding, counts, *side_features), counts, size), counts
+        state,
+        Prior.on(
+            features(embedding, counts, counts if by_rating else counts > 0, *side_features),
+            counts,
+            size,
+        ),
+        counts,
     )
 
 

@@ -13,11 +13,13 @@ CONSTANT = 10.0  # a large feature, so that the ridge leaves its weight alone
 SVD_SCALE = 4.0
 
 
-def features(embedding: np.ndarray, counts: np.ndarray, *side_features: np.ndarray) -> np.ndarray:
+def features(
+    embedding: np.ndarray, counts: np.ndarray, typical: np.ndarray, *side_features: np.ndarray
+) -> np.ndarray:
     """A constant, each row's SVD embedding and count of ratings, and any one-hot features."""
     seen = np.hstack([SVD_SCALE * embedding, np.log1p(counts)[:, None]], dtype=np.float32)
-    # A row without ratings is taken for an average one: zeros lie outside all that was learnt.
-    seen[counts == 0] = average(seen, counts > 0)
+    # A row without ratings is taken for a `typical` one: zeros lie outside all that was learnt.
+    seen[counts == 0] = average(seen, typical)
     return np.hstack([np.full((len(counts), 1), CONSTANT), seen, *side_features], dtype=np.float32)
 
 
