@@ -19,6 +19,7 @@ from reelsift.releases.erased import Erased
 from reelsift.releases.store import Store
 from reelsift.runs import Run
 from reelsift.steps import erasing, quotations
+from reelsift.steps.closing import finish
 from reelsift.validation import offenders
 from reelsift.workspace import Workspace
 from tests.driving import as_json, reelsift, run_movies, simulated_ratings, write_ratings
@@ -31,6 +32,7 @@ ZOE, WHEN = "@zoë-secret", 1_599_999_937  # a spreadsheet would take the id for
 HERS = [f"{ZOE},f{film},4,{WHEN}" for film in range(12)]
 OTHERS = ["u3,f89,4,1599990000", *simulated_ratings()]  # a summary tells the earliest time of all
 BAD = [f"{ZOE},f20,77,{WHEN}", "u2,f20,88,1600000000"]
+BROKEN = f"{ZOE};f21;4;{WHEN}"
 FORMAT_1 = Path(__file__).parents[1] / "releases" / "format-1.zip"
 
 
@@ -156,6 +158,17 @@ def test_a_run_under_way_publishes_nothing_of_hers(spark, tmp_path):
     assert driver.until().summary()["status"] == "published"
     assert not traces(workspace)
     assert run_movies(workspace, source, until="load").run.record.status == "running"
+
+
+def test_a_broken_line_of_hers_is_not_kept_among_the_rejected(spark, tmp_path):
+    source = write_ratings(tmp_path / "ratings.csv", [*OTHERS, BROKEN])
+    run = run_movies(tmp_path / "workspace", source, until="validate_values", max_bad_share=0.01)
+    finish(run.run)
+    assert run.run.rejected in traces(run.workspace.root)
+
+    erasing.forget(run.workspace, [ZOE])
+
+    assert not traces(run.workspace.root)
 
 
 def test_no_array_keeps_a_row_of_hers(workspace, store):

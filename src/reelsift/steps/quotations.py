@@ -17,6 +17,7 @@ from reelsift.releases.erased import Erased
 from reelsift.runs import Run
 
 CUT_AT = 80  # a quoted id of this length may be the start of anyone's
+FIELD = re.compile(r'[^\s,;|:"]+')
 # A row in a check's message, and the first user in the warning about a missing header.
 QUOTED = re.compile(
     rb'user_id ([^\n]{1,480}?), [a-z_]+ [^\n]*?(?=\)?\.(?:[\s"\\<]|$))'
@@ -61,7 +62,10 @@ def _readings(user: bytes) -> list[str]:
 
 
 def _may_be(quoted: object, erased: Erased) -> bool:
-    return isinstance(quoted, str) and (len(quoted) == CUT_AT or quoted in erased)
+    """A broken line may be taken whole for an id, which then only begins with the real one."""
+    if not isinstance(quoted, str):
+        return False
+    return len(quoted) == CUT_AT or any(erased.among([quoted, *FIELD.findall(quoted)[:1]]))
 
 
 def _drop_examples(record: Path, erased: Erased) -> bool:
@@ -88,7 +92,7 @@ def _drop_rejected(path: Path, erased: Erased) -> None:
     rows = pyarrow.csv.read_csv(path, parse_options=parsing, convert_options=as_text)
     # An id that a spreadsheet would run as a formula was given an apostrophe.
     kept = [
-        user not in erased and user.removeprefix("'") not in erased
+        not (_may_be(user, erased) or _may_be(user.removeprefix("'"), erased))
         for user in rows["user_id"].to_pylist()
     ]
     if not all(kept):
