@@ -1,7 +1,6 @@
 """What an operator does to runs under a real `reelsift up`: clear, mark, promote and more."""
 
 import json
-import re
 import secrets
 import sys
 import time
@@ -18,6 +17,7 @@ from reelsift import api
 from reelsift.orchestration import home
 from reelsift.pipelines import MOVIES, PIPELINES, SPAM
 from reelsift.releases.store import Store
+from reelsift.reports.tense import in_the_past
 from reelsift.workspace import Workspace
 from tests.deployment import ui
 from tests.deployment.harness import Up, free_port, has_begun_training, history, until
@@ -130,7 +130,7 @@ def test_a_red_run_leads_to_its_cause_in_one_click_on_a_small_screen(page, refus
     button.click()
 
     cause = page.frame_locator("iframe").locator(".message")
-    expect(cause).to_contain_text("435")
+    expect(cause).to_have_text(in_the_past(refused.message))
     expect(cause).to_be_in_viewport(ratio=1)
 
 
@@ -146,7 +146,7 @@ def test_a_refused_feed_is_inspected_promoted_and_rolled_back_by_button(page, re
     row = pages.locator("#movies .releases tr", has_text=refused.release)
     expect(row.locator(".badge")).to_have_text("refused")
     row.get_by_role("link", name="Promote…").click()
-    expect(pages.locator("#why")).to_contain_text("435")
+    expect(pages.locator("#why")).to_contain_text(in_the_past(refused.message))
     expect(pages.locator("#lists table")).to_have_count(3)
     pages.get_by_label("Another user").fill("u59")
     pages.get_by_role("button", name="Show").click()
@@ -155,7 +155,8 @@ def test_a_refused_feed_is_inspected_promoted_and_rolled_back_by_button(page, re
     assert store.live_id() == good
     pages.get_by_role("button", name="Promote").click()
 
-    expect(row).to_contain_text(re.compile(r"live.*Promoted .* by admin", re.S))
+    expect(row.locator(".badge")).to_have_text("live")
+    expect(row).to_contain_text("UTC by admin")
     assert store.live_id() == refused.release
     expect(trying.locator("#movies-heading")).to_contain_text(refused.release)
     expect(trying.locator("#picks")).to_contain_text("not a personal list")
