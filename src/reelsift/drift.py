@@ -23,7 +23,7 @@ class Measure:
     @classmethod
     def share(cls, part: float, whole: float, of_what: str, examples: list | None = None) -> Self:
         value = float(part / whole) if whole else 0.0
-        return cls(value, f"{part:,.0f} of {whole:,.0f} {of_what} ({value:.1%})", examples or [])
+        return cls(value, f"{part:,.0f} of {whole:,.0f} {of_what}", examples or [])
 
 
 Measures = dict[str, Measure | None]  # None where there is nothing to measure

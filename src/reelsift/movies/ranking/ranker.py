@@ -23,6 +23,7 @@ SET_WEIGHTS = {
     "transitions.follows_medium.relative": 1.0,
     "popularity.love_0.018": 0.3,
 }
+NEARLY = 3  # places
 USERS_AT_ONCE = 256  # their features stay in the processor's cache
 
 
@@ -87,9 +88,10 @@ class TwoStage:
         return popularity.chart(name or self.chart_name, history, allowed, n)
 
     def reasons(self, history: History, lists: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-        """A pick that the chart would have put as high needs no reason, and is given none."""
+        """A pick that the chart would have put nearly as high needs no reason, and is given none."""
         told = (source.reasons(history, lists) for source in self.sources.values())
         reasons = next((each for each in told if each is not None), np.full_like(lists, NONE))
-        for place, charted in enumerate(self.chart(history, lists.shape[1], allowed).T):
-            reasons[:, place:][lists[:, place:] == charted[:, None]] = NONE
+        for place, charted in enumerate(self.chart(history, lists.shape[1] + NEARLY, allowed).T):
+            first = max(place - NEARLY, 0)
+            reasons[:, first:][lists[:, first:] == charted[:, None]] = NONE
         return reasons
