@@ -46,6 +46,7 @@ class Split(Result):
     split: dict[str, str]  # for the summary: the method, and the reason for it
     sizes: dict[str, int]
     cold_users: int  # in the test rows, with no training rows
+    titled: float  # the share of the items with rows that have a title
 
     def layout(self, spark: SparkSession) -> Layout:
         return Layout(self.blocks, SparkWorkers(spark, self.blocks))
@@ -110,10 +111,8 @@ def split(
 ) -> Split:
     root = run.data / "blocks"
     shutil.rmtree(root, ignore_errors=True)
-    layout, titled = Layout(root, SparkWorkers(spark, root)), tables.read(spark, loaded.items)
-    shuffle.into_blocks(
-        valid_ratings(spark, validated), titled, layout, cores(spark), settings.seed
-    )
+    layout, items = Layout(root, SparkWorkers(spark, root)), tables.read(spark, loaded.items)
+    shuffle.into_blocks(valid_ratings(spark, validated), items, layout, cores(spark), settings.seed)
     described = catalogue.in_index_order(pq.read_table(loaded.items), layout.items)
     pq.write_table(described, layout.catalogue)
 
@@ -122,13 +121,15 @@ def split(
     folds = layout.in_one_task(partial(splitting.plan, *choice))
     muted = layout.where_it_fits(partial(bursts.mute, folds.scale))
     sizes = vars(layout.where_it_fits(partial(splitting.cut, folds))).copy()
-    if not layout.fold(folds.release).summary.likes:
+    summary = layout.fold(folds.release).summary
+    if not summary.likes:
         raise RefusedError(_no_likes(settings, validated))
     cold_users = sizes.pop("cold_users")
     warnings = [folds.reason] if folds.method == "random" != settings.split else []
     warnings += [_muted(muted)] if muted else []
     chosen = {"method": folds.method, "reason": folds.reason}
-    return Split(root, folds, chosen, sizes, cold_users, warnings=warnings)
+    titled = float(described["title"].is_valid().to_numpy()[summary.item_counts > 0].mean())
+    return Split(root, folds, chosen, sizes, cold_users, titled, warnings=warnings)
 
 
 def valid_ratings(spark: SparkSession, validated: Validated) -> DataFrame:
