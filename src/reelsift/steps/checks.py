@@ -112,7 +112,9 @@ class Suite:
             check = outcome.check
             if measure := taken.get(outcome.column):
                 examples = [] if check.passed else measure.examples
-                check = replace(check, found=f"{measure.found} (measured as {check.found})", examples=examples)
+                check = replace(
+                    check, found=f"{measure.found} (measured as {check.found})", examples=examples
+                )
                 alarms += [outcome.column] * (refusal([check]) is not None)
             checks.append(check)
         return checks, alarms

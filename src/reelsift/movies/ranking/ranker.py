@@ -88,7 +88,7 @@ class TwoStage:
         return popularity.chart(name or self.chart_name, history, allowed, n)
 
     def reasons(self, history: History, lists: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-        """A pick that the chart would have put nearly as high needs no reason, and is given none."""
+        """A pick that the chart has nearly as high needs no reason, and is given none."""
         told = (source.reasons(history, lists) for source in self.sources.values())
         reasons = next((each for each in told if each is not None), np.full_like(lists, NONE))
         for place, charted in enumerate(self.chart(history, lists.shape[1] + NEARLY, allowed).T):
