@@ -108,6 +108,7 @@ services:
       REELSIFT_SERVE_TOKEN: ${SERVE_TOKEN:?run `make compose`, which makes the secrets}
     volumes:
       - workspace:/workspace:ro
+    networks: [apps]  # and so out of reach of Spark, which asks for no login
     ports: ["127.0.0.1:${SERVE_PORT:-8000}:8000"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://serve:8000/health')"]
@@ -144,6 +145,9 @@ services:
     <<: *service
     command: python -m reelsift.spark.server --host spark-driver --port 15002 --master spark://spark-master:7077
     depends_on: [spark-master]
+
+networks:
+  apps:
 
 volumes:
   postgres:

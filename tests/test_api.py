@@ -3,7 +3,9 @@
 import pytest
 
 from reelsift import api
-from reelsift.errors import AmbiguousError, NotFoundError, UsageError
+from reelsift.errors import AmbiguousError, NotFoundError, UnreadableReleaseError, UsageError
+from reelsift.server.follower import Follower
+from reelsift.workspace import Workspace
 from tests.asking import copy_of, ids, publish_altered
 from tests.driving import reelsift
 
@@ -164,3 +166,21 @@ def test_a_title_cannot_steer_the_terminal(workspace):
     for said in (question, answer):
         assert "]0;x" in said
         assert not set(said) & set("\x1b\x07\x9b")
+
+
+def test_a_flipped_bit_in_a_large_release_is_neither_exported_nor_served(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("reelsift.releases.release.QUICK_TO_CHECK", 0)
+    movies, follower = api.Movies(workspace), Follower(Workspace.at(workspace))
+    part = next(movies.release.folder.glob("recommendations.parquet/*.parquet"))
+    content = bytearray(part.read_bytes())
+    content[len(content) // 2] ^= 1
+    part.write_bytes(content)
+
+    follower.catch_up()
+
+    with pytest.raises(UnreadableReleaseError, match="damaged"):
+        follower.current(api.Movies)
+    with pytest.raises(UnreadableReleaseError, match="damaged"):
+        movies.export(str(tmp_path / "lists.csv"))

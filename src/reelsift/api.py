@@ -174,6 +174,7 @@ class Movies(Live["Recommender"]):
         from reelsift import exports
 
         release = self.release if self._is_pinned else self._store.live()
+        Release.open(release.folder, thorough=True)
         # All opened first, so that a prune cannot take a part from under us.
         paths = sorted((release.folder / "recommendations.parquet").glob("*.parquet"))
         parts = [pq.ParquetFile(pa.memory_map(str(path))) for path in paths]

@@ -33,6 +33,8 @@ def test_secrets_are_private_and_shared_and_only_the_uis_are_published(services,
     assert set(secrets.values()) & set(services["serve"]["environment"].values()) == {
         secrets["SERVE_TOKEN"]
     }
+    assert [name for name in services if "default" not in services[name]["networks"]] == ["serve"]
+    assert {services[name]["logging"]["driver"] for name in services} == {"local"}
     assert [volume["read_only"] for volume in services["serve"]["volumes"]] == [True]
 
 

@@ -1,6 +1,7 @@
 """Each type of expectation that Great Expectations runs on Spark: once holding, once broken."""
 
 import json
+import re
 
 import great_expectations.expectations as gxe
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from reelsift.errors import ReelsiftError
 from reelsift.validation import data_docs
 from reelsift.validation.suites import validate
+from tests.deployment.conftest import browser  # noqa: F401
 
 SCHEMA = "line int, user string, n double, m double, twin double, day string, doc string, no int"
 ROWS = [
@@ -147,3 +149,16 @@ def test_a_type_that_spark_cannot_run_blames_the_suite(spark, tmp_path):
 
     with pytest.raises(ReelsiftError, match="could not be run"):
         validated(spark, tmp_path, {kind: [USER | {"like_pattern": "a%"}]})
+
+
+@pytest.mark.slow
+def test_data_docs_opened_from_disk_ask_nobody_for_anything(spark, browser, tmp_path):  # noqa: F811
+    validation = validated(spark, tmp_path, {"expect_column_to_exist": [N]})
+    data_docs.add(validation.result, tmp_path / "docs")
+    page, asked = browser.new_page(), []
+    page.route(re.compile("^http"), lambda route: (asked.append(route.request.url), route.abort()))
+
+    page.goto((tmp_path / "docs" / "own.html").as_uri())
+
+    assert "required field" in page.inner_text("body")
+    assert asked == []

@@ -11,6 +11,7 @@ from typing import Any
 
 from reelsift import api
 from reelsift.errors import NotFoundError, ReelsiftError, UnreadableReleaseError
+from reelsift.releases.release import Release
 from reelsift.web.queries import Live
 from reelsift.workspace import Workspace
 
@@ -66,6 +67,7 @@ class Follower:
     def _switch(self, live: api.Live) -> None:
         old, new = self.serving.get(type(live)), live.pinned()
         if old is None or old.release is not new.release:
+            Release.open(new.release.folder, thorough=True)
             new.warm()
             self.serving[type(live)] = new
 

@@ -22,6 +22,8 @@ from reelsift.steps.lifecycle import progress
 
 # These say where the data is and what to do with the result. They shape no model.
 NOT_IN_FINGERPRINT = {*ADDRESSES, "sha256", "publish", "force", "max_data_age"}
+# Read on import: a scheduler that outlives an upgrade goes on running the code that it has.
+VERSION = version("reelsift")
 PROGRESS_ROWS = 2_000_000
 PROGRESS_BYTES = 50 * 10**6  # where the whole size is not known
 
@@ -169,7 +171,7 @@ def _fingerprint(run: Run, source: downloading.Fetched, settings: dict[str, Any]
         source.kind == "sample",
         {name: settings[name] for name in settings.keys() - NOT_IN_FINGERPRINT},
         [run.workspace.suite(name).read_bytes().hex() for name in run.pipeline.suites],
-        version("reelsift"),
+        VERSION,
         run.erased.version,
     ]
     return hashlib.sha256(json.dumps(ingredients, sort_keys=True).encode()).hexdigest()

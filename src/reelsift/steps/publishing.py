@@ -20,6 +20,7 @@ from reelsift.steps.checks import Suite, Validated, refusal
 from reelsift.steps.fetching import Downloaded
 
 LIBRARIES = ("reelsift", "apache-airflow", "great-expectations", "pyspark", "numba", "numpy")
+VERSIONS = {library: version(library) for library in LIBRARIES}  # as imported, even if upgraded
 
 
 Measuring = Callable[[Path, Release | None, Memory], Changes]  # given the draft's folder
@@ -157,5 +158,5 @@ def _manifest(candidate: Candidate, memory: Memory, held: str | None) -> dict[st
         "split": run.latest("split"),
         "memory": asdict(memory),
         "warnings": run.warnings,
-        "versions": {library: version(library) for library in LIBRARIES},
+        "versions": VERSIONS,
     }

@@ -8,8 +8,10 @@ from great_expectations.render.view import DefaultJinjaPageView
 
 from reelsift.files import write_text
 
-# Data Docs leave values unescaped. The policy is in the page so that it holds on disk as well.
-NO_SCRIPTS = """<meta http-equiv="Content-Security-Policy" content="script-src 'none'">"""
+# Data Docs leave values unescaped, and tell several outside hosts that they were opened. The
+# policy is in the page so that it holds on disk as well.
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+SEALED = f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
 
 
 def add(result: ExpectationSuiteValidationResult, site: Path) -> None:
@@ -17,4 +19,4 @@ def add(result: ExpectationSuiteValidationResult, site: Path) -> None:
     page = DefaultJinjaPageView().render(
         ValidationResultsPageRenderer().render(result), show_how_to_buttons=False
     )
-    write_text(site / f"{result.suite_name}.html", page.replace("<head>", f"<head>{NO_SCRIPTS}", 1))
+    write_text(site / f"{result.suite_name}.html", page.replace("<head>", f"<head>{SEALED}", 1))
