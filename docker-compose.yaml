@@ -88,6 +88,7 @@ services:
   scheduler:
     <<: *airflow
     command: python -m reelsift.orchestration.scheduler --skip-serve-logs
+    env_file: [{ path: sources.env, required: false }]  # the logins of databases and buckets
     depends_on:
       api-server: { condition: service_healthy }
 
@@ -135,6 +136,12 @@ services:
     command: >-
       spark-class org.apache.spark.deploy.worker.Worker spark://spark-master:7077
       --cores ${SPARK_WORKER_CORES:-2} --memory ${SPARK_WORKER_MEMORY:-2g} --work-dir /home/reelsift/work
+    environment:
+      <<: *environment
+      # The one application never ends, and so neither would its executors' logs.
+      SPARK_WORKER_OPTS: >-
+        -Dspark.executor.logs.rolling.strategy=size -Dspark.executor.logs.rolling.maxSize=10000000
+        -Dspark.executor.logs.rolling.maxRetainedFiles=2
     deploy:
       replicas: ${SPARK_WORKERS:-2}
     depends_on: [spark-master]

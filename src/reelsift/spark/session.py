@@ -74,7 +74,6 @@ def configuration(master: str) -> dict:
         "spark.checkpoint.dir": str(Workspace.at().checkpoints),
         **_scratch(),
         "spark.log.level": "ERROR",
-        "spark.executor.syncLogLevel.enabled": "true",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         PARTITIONS: str(size.tasks if is_ours_to_size else joblib.cpu_count()),
