@@ -11,7 +11,7 @@ from reelsift import api
 from reelsift.errors import ReelsiftError
 from reelsift.exports import sql
 from reelsift.releases.store import Store
-from reelsift.steps import delivery
+from reelsift.steps import delivery, erasing
 from reelsift.workspace import Workspace
 from tests.driving import reelsift, run_movies, simulated_ratings, write_ratings
 from tests.exports.test_export_sql import run, url  # noqa: F401
@@ -65,6 +65,17 @@ def test_a_table_that_matches_is_left_and_one_that_was_damaged_is_mended(nights,
 
     assert delivery.deliver(workspace)
     assert held(workspace) == {live: PICKS}
+
+
+def test_an_erasure_that_could_not_be_delivered_is_caught_up(nights):
+    workspace, _, live = nights
+    delivery.deliver(workspace)
+
+    erasing.forget(workspace, ["u1"])
+
+    assert delivery.deliver(workspace, may_take_over=True)
+    assert held(workspace) == {live: PICKS - 10}
+    assert delivery.deliver(workspace) is None
 
 
 def test_a_rollback_during_an_export_is_delivered_too(nights):
