@@ -8,6 +8,7 @@ from reelsift.drift import STANDARD_ERRORS
 from reelsift.gate import Comparison
 from reelsift.movies.data.csr import History
 from reelsift.movies.data.layout import Layout
+from reelsift.movies.data.split import Folds
 from reelsift.movies.data.summary import Summary
 from reelsift.movies.engine import arrays
 from reelsift.movies.evaluation.comparison import resampled_sums
@@ -22,8 +23,8 @@ METRICS = ("rmse", "mae", "rmse_baseline", "mae_baseline", "new_to_model")
 Errors = dict[str, np.ndarray]  # sums, a row for each user
 
 
-def errors(fold: int, bounds: tuple[float, float], layout: Layout) -> Errors:
-    blocks = layout.over_blocks(partial(_of_block, fold, bounds))
+def errors(folds: Folds, bounds: tuple[float, float], layout: Layout) -> Errors:
+    blocks = layout.over_blocks(partial(_of_block, folds, bounds))
     return {name: np.concatenate([each[name] for each in blocks]) for name in blocks[0]}
 
 
@@ -40,7 +41,8 @@ def metrics(by_user: Errors) -> dict[str, int | float | None]:
 def against_biases(by_user: Errors, slack: float) -> Comparison:
     """RMSE beside the baseline's, which it may exceed by the share `slack`.
 
-    Only known users and items count. For the rest both guess, and one premiere would decide.
+    Only known users count, and an item for no more ratings than it was learnt from. For the rest
+    both models guess, and one premiere would decide.
     """
     by_user = {name: by_user[f"known {name}"] for name in SQUARES}
     ours, theirs = _resampled_rmse(by_user)
@@ -48,8 +50,8 @@ def against_biases(by_user: Errors, slack: float) -> Comparison:
     return Comparison.from_resamples(
         "RMSE on known users and films",
         "user and film biases",
-        np.sqrt(by_user["squared"].sum() / max(rows, 1)),
-        np.sqrt(by_user["squared_baseline"].sum() / max(rows, 1)),
+        np.sqrt(by_user["squared"].sum() / max(rows, 1e-9)),
+        np.sqrt(by_user["squared_baseline"].sum() / max(rows, 1e-9)),
         gaps=np.maximum(gaps, np.minimum(gaps + slack * theirs, 0)),  # a small loss is a draw
         count=int(np.count_nonzero(by_user["rows"])),
         unit="users",
@@ -64,25 +66,34 @@ def noise(by_user: Errors) -> float:
 def _resampled_rmse(by_user: Errors) -> np.ndarray:
     judged = by_user["rows"] > 0
     sums = resampled_sums(*(by_user[name][judged] for name in SQUARES))
-    return np.sqrt(sums[:2] / sums[2].clip(1))
+    return np.sqrt(sums[:2] / sums[2].clip(1e-9))
 
 
-def _of_block(fold: int, bounds: tuple[float, float], layout: Layout, block: int) -> Errors:
+def _of_block(folds: Folds, bounds: tuple[float, float], layout: Layout, block: int) -> Errors:
+    fold = folds.first_test
     model = arrays.load(ExplicitALS, layout.models(fold) / EXPLICIT_ALS)
     matrix = layout.fold(fold).rated()
     seen, test, summary = matrix.history(block), layout.test_ratings(block), matrix.summary
+    since = layout.fold(folds.release).summary.item_counts - layout.fold(fold).summary.item_counts
+    trust = (summary.item_counts / since.clip(1)).clip(max=1)
     chunks = zip(seen.chunks(USERS_AT_ONCE), test.chunks(USERS_AT_ONCE), strict=True)
-    parts = [_of_users(model, summary, bounds, *chunk) for chunk in chunks]
+    parts = [_of_users(model, summary, trust, bounds, *chunk) for chunk in chunks]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _of_users(
-    model: ExplicitALS, summary: Summary, bounds: tuple[float, float], seen: History, test: History
+    model: ExplicitALS,
+    summary: Summary,
+    trust: np.ndarray,
+    bounds: tuple[float, float],
+    seen: History,
+    test: History,
 ) -> Errors:
     places, items = test.owners, test.indices
     by_user = partial(np.bincount, places, minlength=len(test))
     is_new = (seen.counts[places] == 0) | (summary.item_counts[items] == 0)
-    sums = {"rows": test.counts, "new": by_user(is_new), "known rows": by_user(~is_new)}
+    weights = trust[items] * ~is_new
+    sums = {"rows": test.counts, "new": by_user(is_new), "known rows": by_user(weights)}
     predictions = {
         "": model.predict(seen, places, items, test.times),
         "_baseline": _biases(summary, seen, places, items),
@@ -90,7 +101,7 @@ def _of_users(
     for end, stars in predictions.items():
         missed = np.abs(stars.clip(*bounds) - test.ratings)
         sums |= {f"squared{end}": by_user(missed**2), f"absolute{end}": by_user(missed)}
-        sums[f"known squared{end}"] = by_user(missed**2 * ~is_new)
+        sums[f"known squared{end}"] = by_user(missed**2 * weights)
     return sums
 
 

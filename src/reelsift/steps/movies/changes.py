@@ -50,7 +50,9 @@ def _measure(
     )
     loss, counts = feed.unexplained_loss(found), found.counts
     changed = len(found.new.indices) + counts["lost"] + counts["rewritten"] + counts["renewed"]
-    is_same_test = changed <= FEW_CHANGED * counts["due"] and _splits_alike(draft, release)
+    # A cut in time moves with every new row, and a premiere that crosses it changes the scores.
+    few = 0 if draft.folds.method == "time" else FEW_CHANGED * counts["due"]
+    is_same_test = changed <= few and _splits_alike(draft, release)
     measures = {
         **feed.on_its_own(ours, live),
         **feed.same_history(ours, live, found),

@@ -22,7 +22,7 @@ def evaluate(
     of_stars, comparisons, noise = dict.fromkeys(stars.METRICS), [], {}
     if trained.models:
         bounds = settings.min_rating, settings.max_rating
-        errors = layout.where_it_fits(partial(stars.errors, folds.first_test, bounds))
+        errors = layout.where_it_fits(partial(stars.errors, folds, bounds))
         of_stars, noise["rmse"] = stars.metrics(errors), stars.noise(errors)
         comparisons = (
             [stars.against_biases(errors, SLACK[settings.solver])] if of_stars["rmse"] else []
