@@ -46,6 +46,7 @@ class Downloaded(Result):
     fingerprint: str  # of all that shapes the model
     catalogue: Path | None  # the second source, if any: a movie catalogue, or spam corrections
     case: str = field(default="", kw_only=True)  # all that the verdict depends on
+    erasures: str | None = field(default=None, kw_only=True)  # the list's version at the time
 
     def settings_with(self, implied: Mapping[str, Any]) -> dict[str, Any]:
         """Take what the source implies, such as its rating range, where nobody chose otherwise."""
@@ -105,6 +106,7 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
         sorted(settings.model_fields_set),
         _fingerprint(run, fetched, shown),
         fetched.catalogue.path if fetched.catalogue else None,
+        erasures=run.erased.version,
     )
     case = repeating.case(store, downloaded.fingerprint, live_id, settings)
     downloaded = replace(downloaded, case=case)

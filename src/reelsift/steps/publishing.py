@@ -150,7 +150,7 @@ def _manifest(candidate: Candidate, memory: Memory, held: str | None) -> dict[st
         "started": run.record.started,
         "source": asdict(candidate.downloaded.source),
         "fingerprint": candidate.downloaded.fingerprint,
-        "erasures": run.erased.version,
+        "erasures": candidate.downloaded.erasures,
         "settings": candidate.settings.model_dump(mode="json"),
         "data": candidate.validated.data,
         "description": candidate.validated.description,
