@@ -238,14 +238,15 @@ def test_behind_a_prefix_each_user_may_do_only_what_their_role_allows(
         pages.get_by_role("link", name="beside the live one").click()
         assert page.request.post(review, form={"live": live}).status == 403  # not the page's form
         expect(pages.get_by_role("button", name="Promote")).to_be_visible()
+        page.goto(review)  # out of Airflow's frame, which might be first to ask for the login
         expire_session(page.context, key)
-        pages.get_by_role("button", name="Promote").click()
-        ui.log_in(pages, "editor", team.password)
-        expect(pages.locator("h1")).to_contain_text(refused.release)
+        page.get_by_role("button", name="Promote").click()
+        ui.log_in(page, "editor", team.password)
+        expect(page.locator("h1")).to_contain_text(refused.release)
         assert store.live_id() == live
 
-        pages.get_by_role("button", name="Promote").click()
-        expect(pages.locator("#movies .releases")).to_contain_text("by editor")
+        page.get_by_role("button", name="Promote").click()
+        expect(page.locator("#movies .releases")).to_contain_text("by editor")
     assert store.live_id() == refused.release
     store.promote(live)
 
