@@ -36,7 +36,7 @@ def drop_old_runs(keep: int) -> None:
     begun = [run for run in runs() if run.start_date]
     for dag in {run.dag_id for run in begun}:
         starts = sorted(run.start_date for run in begun if run.dag_id == dag)
-        if len(starts) > keep + 1:  # Airflow spares the last scheduled run, however old
+        if len(starts) > keep:
             run_cleanup(
                 clean_before_timestamp=starts[-keep] - timedelta(milliseconds=1),
                 table_names=OF_A_DAG,
