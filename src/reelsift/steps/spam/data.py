@@ -29,7 +29,7 @@ class Loaded(Rows):
 
 @dataclass(frozen=True)
 class Split(Rows):
-    method: str
+    split: dict[str, str]  # for the summary: the method, and the reason for it
     sizes: dict[str, int]
 
     def part(self, spark: SparkSession, name: str) -> DataFrame:
@@ -88,7 +88,8 @@ def validate_values(
 def split(run: Run, spark: SparkSession, settings: SpamSettings, validated: Validated) -> Split:
     parts = splitting.split(_valid_messages(spark, validated), settings.test_share, settings.seed)
     table = tables.write(parts, run.data / "split.parquet")
-    return Split(table, "hash", splitting.sizes(tables.read(spark, table)))
+    chosen = {"method": "hash", "reason": "Copies of one message stay on one side."}
+    return Split(table, chosen, splitting.sizes(tables.read(spark, table)))
 
 
 def _valid_messages(spark: SparkSession, validated: Validated) -> DataFrame:
