@@ -75,8 +75,9 @@ def test_picks_are_unrated_and_any_reason_is_a_like(model):
         told = picks.because >= 0
         explained += told.sum()
         assert picks.personal
-        assert not model.known(users, picks.items)[0].any()
-        assert (model.known(users[told], picks.because[told])[1] >= 4).all()
+        rated = dict(zip(*model.history(user), strict=True))
+        assert not rated.keys() & set(picks.items)
+        assert all(rated[item] >= 4 for item in picks.because[told])
         assert picks.stars == pytest.approx(model.stars(users, picks.items), abs=0.0051)
     assert explained > 100
 

@@ -64,6 +64,6 @@ def test_top_ten_recipe(spark, real_data, tmp_path):
     picks = pq.read_table(release / "recommendations.parquet").to_pydict()
     users, films = model.users.find(picks["user_id"]), model.items.find(picks["item_id"])
     assert len(films) == 9430
-    assert not model.known(users, films)[0].any()
+    assert not any(film in model.history(user)[0] for user, film in zip(users, films, strict=True))
     assert np.mean(model.outline.item_counts[films] <= 5) < 0.02
     assert run.summary()["metrics"]["ndcg"] > 1.5 * run.summary()["metrics"]["ndcg_popular"]

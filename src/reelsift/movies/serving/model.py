@@ -109,16 +109,6 @@ class Model:
         # By way of text, single precision's 3.7 comes back as 3.7 and not as 3.700000047.
         return history.indices, history.ratings.astype(str).astype(float)
 
-    def known(self, users: ArrayLike, items: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """For each pair: whether the model was trained on it, and its rating, else NaN."""
-        users, items = np.asarray(users), np.asarray(items)
-        is_known, ratings = np.zeros(len(users), bool), np.full(len(users), np.nan, np.float32)
-        for block, at, places in self._by_block(users):
-            entries = block.find(places, items[at])
-            at, entries = at[entries != UNKNOWN], entries[entries != UNKNOWN]
-            is_known[at], ratings[at] = True, block.ratings[entries]
-        return is_known, ratings
-
     def stars(
         self, users: ArrayLike, items: ArrayLike, times: ArrayLike | None = None
     ) -> np.ndarray:
