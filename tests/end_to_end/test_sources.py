@@ -154,11 +154,11 @@ def test_a_changed_catalogue_alone_starts_a_new_run(tmp_path):
             "INSERT INTO films VALUES (?, ?)", [(f"f{n}", f"Film {n}") for n in range(90)]
         )
         statuses += [run_movies(workspace, source).summary()["status"] for _ in range(2)]
-        database.execute("UPDATE films SET title = 'The ' || title")
+        database.execute("UPDATE films SET title = title || '!'")
         statuses.append(run_movies(workspace, source).summary()["status"])
 
     assert statuses == ["published", "unchanged", "published"]
-    assert Movies(workspace).recommend("u1")[0]["title"].startswith("The Film")
+    assert Movies(workspace).recommend("u1")[0]["title"].endswith("!")
 
 
 def test_the_later_day_wins_where_ratings_have_no_times(tmp_path, spark):

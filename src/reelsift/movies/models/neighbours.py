@@ -29,7 +29,7 @@ SUMS = len(DECAYS) * len(KINDS)
 EXTRAS = ("strongest", "second_last", "third_last", "links", "latest_link")
 STRONGEST, SECOND_LAST, THIRD_LAST, LINKS, LATEST_LINK = range(SUMS, SUMS + len(EXTRAS))
 
-SIGNIFICANT = 3.5  # one meeting alone never is
+SIGNIFICANT = 4.0  # two meetings alone never are
 
 FADE = 0.7 ** np.arange(WINDOW, dtype=np.float32)
 RECALL = DECAYS ** np.arange(READ, dtype=np.float32)[:, None]  # by steps back, and memory
