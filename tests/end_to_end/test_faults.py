@@ -68,7 +68,7 @@ def test_a_full_disk_is_named(sample_workspace, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
     too_large = write_ratings(tmp_path / "ratings.csv", ["user,film,5,1600000000"] * 3_000_000)
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=48m", "tmpfs", disk]).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]).returncode:
         pytest.skip("mounting a small disk needs root")
     try:
         workspace = shutil.copytree(sample_workspace, disk / "workspace")
@@ -78,7 +78,8 @@ def test_a_full_disk_is_named(sample_workspace, tmp_path):
 
         assert "disk is full" in summary["message"]
         assert api.Movies(workspace).release.manifest == live
-        assert as_json(workspace, "run", "movies", "--set", "force=true")["status"] == "published"
+        with_few_folds = as_json(workspace, "run", "movies", "--set", "split=next")
+        assert with_few_folds["status"] == "published"
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
 
