@@ -39,3 +39,10 @@ def test_with_too_many_repeats_to_list_no_row_is_taken_for_lone(spark, monkeypat
     table = table_of(spark, [("a", film) for film in "1122334"])
 
     assert [part.count() for part in repeats.apart(table, KEYS)] == [0, 7]
+
+
+@pytest.mark.parametrize(("films", "is_disjoint"), [("334", True), ("23", False)])
+def test_only_a_row_on_both_sides_keeps_two_tables_from_being_disjoint(spark, films, is_disjoint):
+    one, other = (table_of(spark, [("a", film) for film in each]) for each in ("1122", films))
+
+    assert repeats.surely_disjoint(one.select(KEYS), other.select(KEYS)) == is_disjoint

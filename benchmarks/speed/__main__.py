@@ -25,7 +25,7 @@ MEASURES = {
     "validation": (large.validation, "10M"),
     "sources": (sources.reading, "10M"),
     "scheduler": (served.scheduler, "ml-100k"),
-    "growth": (large.growth, "1M,10M,32M"),
+    "growth": (large.growth, "1M,10M,32M,10M-events,100M-events"),
     "retrain": (large.retrain, "10M"),
     "laptop": (large.laptop, "10M"),
     "queries": (commands.queries, "32M"),

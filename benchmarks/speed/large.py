@@ -1,5 +1,6 @@
 """Large data: the whole movie run and its parts, beside MLlib and `implicit`."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -53,15 +54,21 @@ def growth(size: str) -> Iterator[str]:
 
 
 def retrain(size: str) -> Iterator[str]:
-    """A nightly run: the live release lacks the newest ratings, and is compared with them."""
+    """A nightly run: the live release lacks the newest 1% of the rows."""
     ratings, earlier = pyarrow.csv.read_csv(runs.source(size) / "ratings.csv"), runs.scratch()
-    [cut_off] = pc.quantile(ratings["timestamp"], 0.97)
+    [cut_off] = pc.quantile(ratings["timestamp"], 0.99)
     pyarrow.csv.write_csv(ratings.filter(pc.field("timestamp") < cut_off), earlier / "ratings.csv")
+    shutil.copy(runs.source(size) / "movies.csv", earlier)
     del ratings
     workspace = runs.publish("movies", earlier).workspace
     cost = runs.reelsift(workspace, "run", "movies", "--source", runs.source(size))
-    publish = runs.Published(workspace, cost).summary["seconds"]["publish"]
-    yield row(f"Retraining over a live release, {size} (publish {publish:.0f} s)", cost)
+    nightly, first = runs.Published(workspace, cost), runs.movies(size)
+
+    def scores(run: runs.Published) -> str:
+        return "nDCG@10 {ndcg:.4f}, RMSE {rmse:.4f}".format(**run.summary["metrics"])
+
+    measure = f"Retraining with 1% new rows, {size} ({scores(nightly)})"
+    yield row(measure, cost, f"a first run ({scores(first)})", first.cost)
 
 
 def laptop(size: str) -> Iterator[str]:

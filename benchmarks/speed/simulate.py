@@ -18,6 +18,7 @@ CACHE = Path(tempfile.gettempdir()) / "simulated"
 RANK, TASTES, ERAS = 8, 32, 8
 FIRST_TIME, SPAN = 946_684_800, 20 * 365 * 86_400  # twenty years from 2000
 LAST_TIME = 1_798_000_000  # a few users overrun those years, but none may rate in the future
+REPEATS = 0.05  # of events
 GENRES = np.array(["Action", "Comedy", "Drama", "Horror", "Romance", "Sci-Fi", "Crime", "Musical"])
 
 
@@ -30,6 +31,7 @@ class Size:
     keenest: int = 0  # ratings by the first user, if not left to chance
     spread: float = 2.0  # of the films' log popularity
     long_ids: bool = False
+    events: bool = False  # plays, some of them repeats, with no ratings
 
 
 SIZES = {
@@ -37,6 +39,8 @@ SIZES = {
     "1M": Size(1_000_000, 7_000, 3_700),
     "10M": Size(10_000_000, 70_000, 10_700),
     "32M": Size(32_000_000, 200_000, 84_000, spread=2.8),
+    "10M-events": Size(10_000_000, 100_000, 30_000, events=True),
+    "100M-events": Size(100_000_000, 1_000_000, 30_000, events=True),
     "many-users": Size(5_000_000, 1_000_000, 10_700, fewest=5),
     "many-films": Size(3_000_000, 20_000, 200_000, spread=1.0),
     "keen-user": Size(1_000_000, 7_000, 60_000, keenest=50_000),
@@ -84,6 +88,12 @@ def simulate(size: Size, seed: int = 0) -> tuple[pa.Table, pa.Table]:
         "rating": (np.round(2 * stars) / 2).clip(0.5, 5),
         "timestamp": times.clip(max=LAST_TIME),
     }
+    if size.events:
+        finished = (ratings.pop("rating") >= 4).astype(np.int8)
+        again = np.flatnonzero(rng.random(size.ratings) < REPEATS)
+        items[again] = items[again - 1]
+        kinds = pa.array(["play", "finish"]).take(finished)
+        ratings |= {"movieId": item_ids.take(items), "event": kinds}
     years = 2000 + released * 20 // ERAS
     movies = {
         "movieId": item_ids,

@@ -4,7 +4,7 @@ Only a hash of each row is shuffled, in parcels that NumPy sorts. Equal rows hav
 no repeat is missed. The caller tells true repeats from the rare rows that only share a hash.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,14 @@ BUCKET_STARTS = np.arange(256, dtype=np.uint64) << 56
 def surely_none(table: DataFrame) -> bool:
     """True if no two rows are equal. False proves nothing."""
     hashes = _repeated_hashes(table)
+    return hashes is not None and not len(hashes)
+
+
+def surely_disjoint(one: DataFrame, other: DataFrame) -> bool:
+    """True if no row is in both, though rows may repeat within each. False proves nothing."""
+    # The lowest bit of a hash gives way to tell which table it is from.
+    even, odd = F.xxhash64("*").bitwiseAND(-2), F.xxhash64("*").bitwiseOR(1)
+    hashes = _listed(one.select(even).union(other.select(odd)), _on_both_sides)
     return hashes is not None and not len(hashes)
 
 
@@ -42,18 +50,21 @@ def sort_keys(keys: Sequence[str]) -> list[Column | str]:
 
 
 def _repeated_hashes(table: DataFrame) -> pa.Table | None:
-    """None where the table is too small, or the repeats too many, for a list to save time."""
-    if table.count() <= QUICK_TO_SORT:
+    return _listed(table.select(F.xxhash64("*")), _repeated)
+
+
+def _listed(hashes: DataFrame, find: Callable[[pa.Table], pa.Table]) -> pa.Table | None:
+    """None where the hashes are too few, or those found too many, for a list to save time."""
+    if hashes.count() <= QUICK_TO_SORT:
         return None
-    hashes = (
-        table.select(F.xxhash64("*"))
-        .mapInArrow(_parcels, "bucket int, hashes binary")
+    found = (
+        hashes.mapInArrow(_parcels, "bucket int, hashes binary")
         .groupBy("bucket")
-        .applyInArrow(_repeated, "hash long")
+        .applyInArrow(find, "hash long")
         .limit(MOST_LISTED + 1)
         .toArrow()
     )
-    return hashes if len(hashes) <= MOST_LISTED else None
+    return found if len(found) <= MOST_LISTED else None
 
 
 def _parcels(batches: Batches) -> Batches:
@@ -65,5 +76,13 @@ def _parcels(batches: Batches) -> Batches:
 
 
 def _repeated(bucket: pa.Table) -> pa.Table:
+    return _of_neighbours(bucket, differing_by=0)
+
+
+def _on_both_sides(bucket: pa.Table) -> pa.Table:
+    return _of_neighbours(bucket, differing_by=1)
+
+
+def _of_neighbours(bucket: pa.Table, differing_by: int) -> pa.Table:
     hashes = np.sort(np.frombuffer(b"".join(bucket["hashes"].to_pylist()), np.int64))
-    return pa.table({"hash": np.unique(hashes[1:][hashes[1:] == hashes[:-1]])})
+    return pa.table({"hash": np.unique(hashes[1:][hashes[1:] ^ hashes[:-1] == differing_by])})

@@ -168,7 +168,9 @@ def test_the_later_day_wins_where_ratings_have_no_times(tmp_path, spark):
 
     cast = run_movies(tmp_path / "workspace", source, until="cast").results["cast"]
 
-    assert [row["rating"] for row in pq.read_table(cast.table).to_pylist() if row["counts"]] == [5]
+    assert [row["rating"] for row in pq.read_table(cast.table).to_pylist() if row["counts"]] == [
+        "5"
+    ]
 
 
 def test_another_scale_is_not_mended_by_setting_most_rows_aside(tmp_path):

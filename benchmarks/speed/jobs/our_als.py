@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 
 from benchmarks.speed.meter import phase
 from reelsift.movies.data import shuffle
+from reelsift.movies.data.census import Census
 from reelsift.movies.data.csr import Block, History
 from reelsift.movies.data.ids import Ids
 from reelsift.movies.data.interactions import complete
@@ -48,7 +49,7 @@ def _as_mllib_does(block: Block) -> tuple[np.ndarray, np.ndarray]:
 
 def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) -> None:
     with phase("blocks"):
-        shuffle.into_blocks(table, table.select("item_id").limit(0), layout, cores(session()))
+        shuffle.into_blocks(table, Census.of(table), [], layout, cores(session()))
         layout.over_blocks(_store_all)
         complete([ratings := layout.fold(0)], len(layout.items), layout.workers)
     with phase("sweeps"):

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from reelsift.movies.data import shuffle
+from reelsift.movies.data.census import Census
 from reelsift.movies.data.layout import Layout
 from reelsift.movies.engine.workers import SparkWorkers
 from reelsift.movies.training.examples import load
@@ -18,7 +19,7 @@ SCHEMA = "user_id string, item_id string, rating double, weight double, timestam
 
 def shuffled(spark, folder, rows, blocks):
     layout, table = Layout(folder, SparkWorkers(spark, folder)), spark.createDataFrame(rows, SCHEMA)
-    shuffle.into_blocks(table.repartition(2), table.limit(0), layout, cores=2, blocks=blocks)
+    shuffle.into_blocks(table.repartition(2), Census.of(table), [], layout, 2, blocks=blocks)
     return layout
 
 

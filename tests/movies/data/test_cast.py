@@ -1,6 +1,7 @@
 import pytest
 
 from reelsift.movies.data import cast
+from reelsift.movies.data.census import Census
 from reelsift.movies.data.describe import describe, histogram
 
 RANGE = {"min_rating": 0.5, "max_rating": 5.0}
@@ -15,7 +16,7 @@ def cast_rows(spark):
             "file string, file_order int, line long, fault string, user_id string, item_id string, "
             "rating string, timestamp string, event string, weight string",
         )
-        return cast.cast(loaded, max_time=1000, **RANGE, **options)
+        return cast.cast(cast.settled(loaded, max_time=1000, **RANGE, **options), **options)
 
     return cast_rows
 
@@ -46,6 +47,8 @@ def test_the_latest_sound_rating_counts_else_the_last_line(cast_rows):
         ("a", "last line", "4", "10"),
         ("a", "sound", "3", "10"),
         ("a", "sound", "7", "20"),
+        ("a", "sound", "4", "soon"),
+        ("a", "sound", "4", "30", None, "heavy"),
     )
 
     counted = dict(cast.counting(ratings).select("item_id", "rating").collect())
@@ -63,7 +66,7 @@ def test_every_unrated_watch_counts_beside_a_rating(cast_rows):
 def test_an_event_weighs_its_kind_times_its_strength(cast_rows):
     rows = [("a", "x", None, "1", *row) for row in [(" Buy", "2"), ("view", None), ("x", "1")]]
 
-    events = cast_rows(*rows, has_ratings=False, event_weights={"buy": 5, "VIEW": 1})
+    events = cast_rows(*rows, event_weights={"buy": 5, "VIEW": 1})
 
     found = events.orderBy("line").select("weight", "unknown_event").collect()
     assert found == [(10, None), (1, None), (None, "x")]
@@ -83,7 +86,7 @@ def test_a_window_keeps_the_last_days_and_rows_without_a_time(spark):
 def test_describe_counts_repeats_but_leaves_them_out(cast_rows):
     ratings = cast_rows(("a", "x", "1", "1"), ("a", "x", "2.5", "2"), ("b", "x", "4.5", "9"))
 
-    assert describe(ratings, **RANGE) == {
+    assert describe(ratings, Census.of(ratings), **RANGE) == {
         "data": {"rows": 2, "users": 2, "items": 1, "mean_rating": 3.5},
         "description": {
             "histogram": {"2.5": 1, "4.5": 1},

@@ -1,7 +1,7 @@
 """Give ratings and events their types, losing nothing."""
 
 from collections.abc import Mapping
-from functools import reduce
+from itertools import chain
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
@@ -13,25 +13,21 @@ DAY = 86_400
 LARGEST_WEIGHT = 1e30  # single precision must hold a sum of them
 
 
-def cast(
-    loaded: DataFrame,
-    *,
-    min_rating: float,
-    max_rating: float,
-    max_time: int,
-    event_weights: Mapping[str, float] = {},
-    has_ratings: bool = True,
-) -> DataFrame:
-    """Type every row and mark, as `counts`, those that models learn from.
+def cast(rows: DataFrame, event_weights: Mapping[str, float] = {}) -> DataFrame:
+    """Type every row. Values that will not cast stay as written, for the report.
 
-    Every unrated event counts. Of a user's ratings of one item, the latest does, or the last line.
-    A row that validation will reject never displaces a sound one, and values that will not cast
-    stay as written, for the report.
+    The result is not stored: Spark casts a row in a tenth of the time that it takes to write one.
     """
-    rating, weight = _number("rating"), _number("weight")
-    time = F.col("timestamp").try_cast("long")
-    worth = _worth_of_kind(event_weights)
-    typed = loaded.select(
+    read = rows.withColumns(
+        {
+            "read_rating": _number("rating"),
+            "read_weight": _number("weight"),
+            "read_time": _time(),
+            "worth": _worth_of_kind(event_weights),
+        }
+    )
+    rating, weight, time, worth = map(F.col, ("read_rating", "read_weight", "read_time", "worth"))
+    return read.select(
         "file",
         "file_order",
         "line",
@@ -47,23 +43,42 @@ def cast(
         F.when(worth.isNull(), F.coalesce("event", F.lit(""))).alias("unknown_event"),
         (worth * F.coalesce(weight, F.lit(1.0))).alias("weight"),
         F.when(weight.isNull(), F.col("weight")).alias("unread_weight"),
+        "counts" if "counts" in rows.columns else F.lit(True).alias("counts"),
     )
-    if not has_ratings:
-        return typed.withColumn("counts", F.lit(True))
+
+
+def settled(
+    rows: DataFrame,
+    *,
+    min_rating: float,
+    max_rating: float,
+    max_time: int,
+    event_weights: Mapping[str, float] = {},
+) -> DataFrame:
+    """Mark, as `counts`, the rows that models learn from. If all do, `rows` itself may come back.
+
+    Every unrated event counts. Of a user's ratings of one item, the latest does, or the last line.
+    A row that validation will reject never displaces a sound one.
+    """
+    lone, contested = repeats.apart(rows, PAIR)
+    if lone is rows:
+        return rows
+    rating, time = _number("rating"), _time()
     sound = (
-        F.coalesce("fault", "unread_time", "unknown_event", "unread_weight").isNull()
-        & F.col("rating").between(min_rating, max_rating)
-        & F.coalesce("timestamp", F.lit(0)).between(0, max_time)
+        F.col("fault").isNull()
+        & rating.between(min_rating, max_rating)
+        & (F.col("timestamp").isNull() | time.between(0, max_time))
+        & (F.col("weight").isNull() | _number("weight").isNotNull())
+        & _worth_of_kind(event_weights).isNotNull()
     )
-    reading_order = [F.col("file_order"), F.col("line")]
     latest_first = Window.partitionBy(*repeats.sort_keys(PAIR)).orderBy(
-        F.col("rating").isNull(),
-        sound.desc(),
-        F.desc("timestamp"),
-        *(key.desc() for key in reading_order),
+        rating.isNull(),
+        F.coalesce(sound, F.lit(False)).desc(),
+        time.desc(),
+        F.desc("file_order"),
+        F.desc("line"),
     )
-    lone, contested = repeats.apart(typed, PAIR)
-    counts = (F.row_number().over(latest_first) == 1) | F.col("rating").isNull()
+    counts = (F.row_number().over(latest_first) == 1) | rating.isNull()
     return lone.withColumn("counts", F.lit(True)).union(contested.withColumn("counts", counts))
 
 
@@ -74,11 +89,15 @@ def counting(rows: DataFrame) -> DataFrame:
 
 def within(loaded: DataFrame, days: float, max_time: int) -> DataFrame:
     """Without the rows that are more than `days` older than the newest."""
-    time = F.col("timestamp").try_cast("long")
+    time = _time()
     [(newest,)] = loaded.where(time <= max_time).agg(F.max(time)).collect()
     if newest is None:
         return loaded
     return loaded.where(time.isNull() | (time >= newest - days * DAY))
+
+
+def _time() -> Column:
+    return F.col("timestamp").try_cast("long")
 
 
 def _number(column: str) -> Column:
@@ -88,9 +107,8 @@ def _number(column: str) -> Column:
 
 def _worth_of_kind(event_weights: Mapping[str, float]) -> Column:
     """Null for a kind that is not listed, unless none is."""
-    kind = F.lower(F.trim("event"))
-    return reduce(
-        lambda others, each: F.when(kind == each[0].lower(), float(each[1])).otherwise(others),
-        event_weights.items(),
-        F.lit(None if event_weights else 1.0).cast("double"),
-    )
+    if not event_weights:
+        return F.lit(1.0)
+    worths = {kind.lower(): float(worth) for kind, worth in event_weights.items()}
+    pairs = map(F.lit, chain.from_iterable(worths.items()))
+    return F.try_element_at(F.create_map(*pairs), F.lower(F.trim("event")))

@@ -105,9 +105,7 @@ class History(Block):
 
     def slices(self, places: np.ndarray, skipped: np.ndarray | int, counts: np.ndarray) -> Self:
         """The users at these places, each with `counts` entries after the first `skipped`."""
-        firsts = self.indptr[places] + skipped
-        at = np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        return self._only(self.rows[places], counts, at)
+        return self._only(self.rows[places], counts, ranges(self.indptr[places] + skipped, counts))
 
     def where(self, kept: np.ndarray) -> Self:
         """The same users, with only some of their entries."""
@@ -138,3 +136,8 @@ class History(Block):
 def pairs(users: np.ndarray, items: np.ndarray) -> np.ndarray:
     """One number for each pair of indexes. A pair with -1 in it equals no real pair."""
     return (users.astype(np.int64) << 32) + items
+
+
+def ranges(firsts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """End to end, `counts` consecutive numbers from each of `firsts`."""
+    return np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())

@@ -6,41 +6,44 @@ from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
 from reelsift.movies.data.cast import counting
+from reelsift.movies.data.census import Census
 
 # Up to this many distinct ratings are counted one by one; a finer scale is binned.
 MOST_BARS = 21
 
 
 def describe(
-    ratings: DataFrame, *, min_rating: float, max_rating: float, has_kinds: bool = False
+    ratings: DataFrame,
+    census: Census,
+    *,
+    min_rating: float,
+    max_rating: float,
+    has_kinds: bool = False,
 ) -> dict[str, Any]:
     """The `data` and `description` of cast ratings that have passed their checks."""
     kept = counting(ratings)
-    totals = kept.agg(
+    [found] = kept.agg(
         F.count("*").alias("rows"),
         F.count("rating").alias("rated"),
         F.mean("rating").alias("mean"),
         F.stddev_pop("rating").alias("spread"),
         F.min("timestamp").alias("first"),
         F.max("timestamp").alias("last"),
-    )
-    users = kept.select("user_id").distinct().agg(F.count("*").alias("users"))
-    items = kept.select("item_id").distinct().agg(F.count("*").alias("items"))
-    repeats = ratings.where(~F.col("counts")).agg(F.count("*").alias("repeats"))
-    [found] = totals.crossJoin(users).crossJoin(items).crossJoin(repeats).collect()
+    ).collect()
+    bars = histogram(kept, min_rating=min_rating, max_rating=max_rating) if found["rated"] else {}
     return {
         "data": {
             "rows": found["rows"],
-            "users": found["users"],
-            "items": found["items"],
+            "users": len(census.users),
+            "items": len(census.items),
             "mean_rating": found["mean"],
         },
         "description": {
-            "histogram": histogram(kept, min_rating=min_rating, max_rating=max_rating),
+            "histogram": bars,
             "unrated": found["rows"] - found["rated"],
             "kinds": _kinds(ratings) if has_kinds else {},
             "spread": found["spread"],
-            "repeats": found["repeats"],
+            "repeats": ratings.count() - found["rows"],
             "first_time": found["first"],
             "last_time": found["last"],
         },

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from reelsift.movies.data.csr import History, pairs
+from reelsift.movies.data.csr import History
 from reelsift.movies.data.strength import Scale
+from reelsift.movies.engine.top_k import compiled
 
 
 @dataclass(frozen=True)
@@ -50,5 +51,17 @@ class Events:
         """A number for each event's user and item, or None if no pair repeats."""
         if not np.isnan(self.ratings).any():  # `cast` has left one rating of each pair
             return None
-        distinct, pair = np.unique(pairs(self.log.owners, self.items), return_inverse=True)
-        return pair if len(distinct) < len(pair) else None
+        pair = np.empty(len(self.items), np.int32)
+        _number_pairs(self.log.indptr, self.items, pair)
+        return pair if (pair != np.arange(len(pair), dtype=np.int32)).any() else None
+
+
+@compiled
+def _number_pairs(indptr: np.ndarray, items: np.ndarray, pair: np.ndarray) -> None:
+    """Each event gets the place of its user's first event with the same item."""
+    firsts = np.full(items.max() + 1, -1, np.int32)
+    for user in range(len(indptr) - 1):
+        for at in range(indptr[user], indptr[user + 1]):
+            if firsts[items[at]] < indptr[user]:
+                firsts[items[at]] = at
+            pair[at] = firsts[items[at]]

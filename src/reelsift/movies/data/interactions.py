@@ -1,13 +1,15 @@
 """The user-item matrix that a model may learn from, as CSR blocks on the shared mount."""
 
+import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from reelsift.movies.data import transpose
 from reelsift.movies.data.csr import Block, History
 from reelsift.movies.data.summary import Summary
 from reelsift.movies.engine import arrays
@@ -42,7 +44,8 @@ class Interactions:
 
     @property
     def sequences(self) -> Sequences:
-        return arrays.load(Sequences, self.folder / "sequences")
+        folder = self.folder / "sequences"
+        return Sequences(*(arrays.load_array(folder / f"{f.name}.npy") for f in fields(Sequences)))
 
     @property
     def is_large(self) -> bool:
@@ -85,36 +88,6 @@ class Interactions:
         if held_out is not None:
             arrays.save(held_out, self.folder / "held_out" / str(block))
 
-    def summarise(self, items: int) -> None:
-        """Once every block of users is stored. For use inside a task."""
-        blocks = [self.history(block) for block in range(self.blocks)]
-        summary = Summary.of(blocks, items)
-        arrays.save(summary, self.folder / "summary")
-        sequences = Sequences(
-            np.concatenate([[0], np.cumsum(summary.user_counts)]),
-            np.concatenate([block.indices for block in blocks]),
-            np.concatenate([block.strengths for block in blocks]),
-        )
-        arrays.save(sequences, self.folder / "sequences")
-
-    def transpose(self, block: int) -> None:
-        """Once summarised: store one block of items. For use inside a task."""
-        first, end = cuts(self.summary.item_counts, self.blocks)[block : block + 2]
-
-        def of_these_items(history: History) -> tuple[np.ndarray, ...]:
-            at = np.flatnonzero((history.indices >= first) & (history.indices < end))
-            users = np.repeat(history.rows, history.counts)
-            columns = users, history.ratings, history.strengths, history.later
-            return history.indices[at] - first, *(column[at] for column in columns)
-
-        items, *columns = map(np.concatenate, zip(*self.over_users(of_these_items), strict=True))
-        # NumPy sorts 16-bit keys by radix, several times faster.
-        order = np.argsort(items.astype(np.min_scalar_type(end - first)), kind="stable")
-        indptr = np.concatenate([[0], np.cumsum(np.bincount(items, minlength=end - first))])
-        rows = np.arange(first, end, dtype=np.int32)
-        by_item = Block(rows, indptr, *(column[order] for column in columns))
-        arrays.save(by_item, self.folder / "items" / str(block))
-
     def rated(self) -> "Interactions":
         """The entries that have a rating: these very blocks, unless some have none."""
         summary = self.summary
@@ -131,8 +104,12 @@ class Interactions:
 def complete(matrices: list[Interactions], items: int, workers: Workers) -> None:
     """Once every block of users is stored: summarise them, and lay them out by item too."""
     matrices = [matrix.inside_task for matrix in matrices]
-    workers(partial(Interactions.summarise, items=items), matrices)
-    workers(partial(_transpose, matrices), range(matrices[0].blocks))
+    blocks = [(matrix, block) for matrix in matrices for block in range(matrix.blocks)]
+    workers(partial(_send, items), blocks)
+    workers(_summarise, matrices)
+    workers(_receive, blocks)
+    for matrix in matrices:
+        shutil.rmtree(matrix.folder / "parcels", ignore_errors=True)
 
 
 def work(user_counts: np.ndarray, items: int) -> int:
@@ -154,6 +131,33 @@ def _store_rated(rated: Interactions, matrix: Interactions, block: int) -> None:
     rated.store(block, matrix.history(block).rated())
 
 
-def _transpose(matrices: list[Interactions], block: int) -> None:
-    for matrix in matrices:
-        matrix.transpose(block)
+def _send(items: int, job: tuple[Interactions, int]) -> None:
+    matrix, block = job
+    history, parcel = matrix.history(block), matrix.folder / "parcels" / str(block)
+    arrays.save(transpose.by_item(history, items), parcel / "entries")
+    arrays.save(Summary.of(history, items), parcel / "summary")
+
+
+def _summarise(matrix: Interactions) -> None:
+    blocks = range(matrix.blocks)
+    times = [matrix.history(block).times for block in blocks]
+    summary = Summary.merged(_parcels(matrix, Summary, "summary"), times)
+    arrays.save(summary, matrix.folder / "summary")
+    indptr, folder = np.cumsum(np.r_[0, summary.user_counts]), matrix.folder / "sequences"
+    folder.mkdir(exist_ok=True)
+    arrays.save_array(indptr, folder / "indptr.npy")
+    for name, column in {"items": "indices", "strengths": "strengths"}.items():
+        parts = [matrix.folder / "users" / str(block) / f"{column}.npy" for block in blocks]
+        arrays.join_files(parts, folder / f"{name}.npy")
+
+
+def _receive(job: tuple[Interactions, int]) -> None:
+    matrix, block = job
+    first, end = cuts(matrix.summary.item_counts, matrix.blocks)[block : block + 2]
+    by_item = transpose.merged(_parcels(matrix, Block, "entries"), first, end)
+    arrays.save(by_item, matrix.folder / "items" / str(block))
+
+
+def _parcels(matrix: Interactions, kind: type[R], name: str) -> list[R]:
+    folder = matrix.folder / "parcels"
+    return [arrays.load(kind, folder / str(block) / name) for block in range(matrix.blocks)]

@@ -1,6 +1,7 @@
 """From a table of events to blocks: ids become indexes, and Spark gathers each block's events."""
 
 import tempfile
+from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 from math import ceil
@@ -15,6 +16,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from reelsift.files import replacing
+from reelsift.movies.data.census import Census
 from reelsift.movies.data.events import Events
 from reelsift.movies.data.ids import Ids
 from reelsift.movies.data.interactions import LARGE, cuts, work
@@ -29,19 +31,17 @@ ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])  # NumPy move
 
 def into_blocks(
     events: DataFrame,
-    titled: DataFrame,
+    census: Census,
+    titled: Iterable[str],
     layout: Layout,
     cores: int,
     seed: int = 0,
     blocks: int | None = None,
 ) -> None:
-    """Store the blocks of users. `titled` names items, by `item_id`, that may have no events."""
-    # All that reaches the driver: a row for each user and for each item.
-    by_user = events.groupBy("user_id").count().toArrow().sort_by("user_id")
-    items_met = events.select("item_id").union(titled.select("item_id")).distinct().toArrow()
-    counts = by_user["count"].to_numpy()
-    blocks = blocks or _blocks_for(work(counts, len(items_met)), cores)
-    users, items = Ids.of(by_user["user_id"].to_pylist()), Ids.of(items_met["item_id"].to_pylist())
+    """Store the blocks of users. `titled` names items that may have no events."""
+    users, counts = Ids.of(census.users["user_id"].to_pylist()), census.users["count"].to_numpy()
+    items = Ids.of([*census.items["item_id"].to_pylist(), *titled])
+    blocks = blocks or _blocks_for(work(counts, len(items)), cores)
     layout.start(users, items, cuts(counts, blocks))
 
     # Parcels go from task to task as files, which spares them two trips through the JVM.
@@ -74,10 +74,12 @@ def _pack(layout: Layout, parcels: Path, batches: Batches) -> Batches:
             rows["item"] = items.find_many(batch["item_id"])
             for name in NUMBERS:
                 rows[name] = batch[name].to_numpy()
-            block_of = user_cuts.searchsorted(rows["user"], "right") - 1
-            for block, path in enumerate(paths):
+            block_of = (user_cuts.searchsorted(rows["user"], "right") - 1).astype(np.uint16)
+            ends = np.bincount(block_of, minlength=len(paths)).cumsum()
+            by_block = np.split(rows.take(block_of.argsort(kind="stable")), ends[:-1])
+            for path, theirs in zip(paths, by_block, strict=True):
                 with path.open("ab") as parcel:
-                    parcel.write(rows.take(np.flatnonzero(block_of == block)).data)
+                    parcel.write(theirs.data)
     yield from ()
 
 

@@ -82,28 +82,19 @@ class Sizes:
 def plan(
     method: Method | Literal["auto"], share: float, scale: Scale, frugal: bool, layout: Layout
 ) -> Folds:
-    """Choose the folds. If `frugal`, as few as will do. For use inside a task."""
-    blocks = [layout.events(block) for block in layout.blocks]
-    weights = sampled([events.weights for events in blocks])
-    if (weights > 0).any():
-        scale = replace(scale, typical_weight=float(np.median(weights[weights > 0])))
-    counts = np.concatenate([events.counts for events in blocks])
-    affordable = 1 if frugal else WORK_IN_ALL // interactions.work(counts, len(layout.items))
-    times = np.sort(np.nan_to_num(sampled([events.times for events in blocks]), nan=-np.inf))
+    """Choose the folds. If `frugal`, as few as will do."""
+    folds, is_timed = layout.in_one_task(partial(_by_time, share, scale, frugal))
 
     def by_user(method: Method, reason: str) -> Folds:
-        return Folds(method, reason, share, scale, first_test=1, release=2)
+        return Folds(method, reason, share, folds.scale, first_test=1, release=2)
 
-    if method != "random" and times[-1] == -np.inf:
+    if method != "random" and not is_timed:
         return by_user("random", "The rows have no times, so they were split at random.")
     if method not in ("auto", "time"):
         return by_user(method, f"The setting split is {method}.")
-    steps = int(np.clip(affordable // 3, 1, MOST_TIME_STEPS))
-    folds = _in_time(times, int(counts.sum()), share, scale, steps)
     if method == "time":
         return folds
-    cut_off = folds.cut_offs[folds.first_test]
-    returning = sum(_returning(events, scale, cut_off) for events in blocks)
+    returning = sum(layout.over_blocks(partial(_returning, folds)))
     found = f"{returning:,} users came back after the cut-off and liked something new"
     if returning >= ENOUGH_RETURNING:
         return replace(folds, reason=f"{found}, which is enough to learn and judge from.")
@@ -116,6 +107,19 @@ def cut(folds: Folds, layout: Layout) -> Sizes:
     matrices = [layout.fold(fold) for fold in range(folds.release + 1)]
     interactions.complete(matrices, len(layout.items), layout.workers)
     return Sizes(*np.sum(by_block, axis=0).tolist())
+
+
+def _by_time(share: float, scale: Scale, frugal: bool, layout: Layout) -> tuple[Folds, bool]:
+    """The folds of a split in time, from a sample of the events, and whether they have times."""
+    blocks = [layout.events(block) for block in layout.blocks]
+    weights = sampled([events.weights for events in blocks])
+    if (weights > 0).any():
+        scale = replace(scale, typical_weight=float(np.median(weights[weights > 0])))
+    counts = np.concatenate([events.counts for events in blocks])
+    affordable = 1 if frugal else WORK_IN_ALL // interactions.work(counts, len(layout.items))
+    times = np.sort(np.nan_to_num(sampled([events.times for events in blocks]), nan=-np.inf))
+    steps = int(np.clip(affordable // 3, 1, MOST_TIME_STEPS))
+    return _in_time(times, int(counts.sum()), share, scale, steps), bool(times[-1] > -np.inf)
 
 
 def _in_time(times: np.ndarray, events: int, share: float, scale: Scale, steps: int) -> Folds:
@@ -135,9 +139,10 @@ def _in_time(times: np.ndarray, events: int, share: float, scale: Scale, steps: 
     return Folds("time", reason, share, scale, early, early + steps, *moments_of)
 
 
-def _returning(events: Events, scale: Scale, cut_off: float) -> int:
-    before = ~(events.times > cut_off)
-    since = events.interactions(scale, events.first_met(before))
+def _returning(folds: Folds, layout: Layout, block: int) -> int:
+    events = layout.events(block)
+    before = ~(events.times > folds.cut_offs[folds.first_test])
+    since = events.interactions(folds.scale, events.first_met(before))
     known = np.bincount(events.log.owners, before, len(events.users)) > 0
     return int(np.sum(known & (since.where(since.is_like).counts > 0)))
 

@@ -1,7 +1,7 @@
 """All that the driver knows of a fold's interactions: a few numbers, and a few for each row."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,22 +23,42 @@ class Summary:
     clock: np.ndarray  # the times that cut the entries into equal shares; empty without times
 
     @classmethod
-    def of(cls, blocks: list[History], items: int) -> Self:
-        rated = [block.rated() for block in blocks]
-        total = sum(len(block.ratings) for block in rated)
-        sums = np.sum([np.bincount(b.indices, b.ratings, items) for b in rated], axis=0)
-        mean = float(sums.sum()) / max(total, 1)
-        squares = sum(np.square(block.ratings - mean).sum(dtype=float) for block in rated)
+    def of(cls, block: History, items: int) -> Self:
+        """Of one block. Its clock holds only the latest time."""
+        rated = block.rated()
+        ratings = rated.ratings if len(rated.ratings) else np.zeros(1)
         return cls(
-            user_counts=np.concatenate([block.counts for block in blocks]),
-            item_counts=np.sum([np.bincount(b.indices, minlength=items) for b in blocks], axis=0),
-            item_strengths=np.sum([np.bincount(b.indices, b.strengths, items) for b in blocks], 0),
-            item_sums=sums,
-            likes=sum(int(block.is_like.sum()) for block in blocks),
-            rated=total,
+            user_counts=block.counts,
+            item_counts=np.bincount(block.indices, minlength=items),
+            item_strengths=np.bincount(block.indices, block.strengths, items),
+            item_sums=np.bincount(rated.indices, rated.ratings, items),
+            likes=int(block.is_like.sum()),
+            rated=len(rated.ratings),
+            mean=float(ratings.mean(dtype=float)),
+            spread=float(ratings.std(dtype=float)),
+            clock=np.array([np.nanmax(block.times, initial=-np.inf)]),
+        )
+
+    @classmethod
+    def merged(cls, parts: list[Self], times: list[np.ndarray]) -> Self:
+        """From each block's summary, and its times, of which only a sample is read."""
+
+        def total(name: str) -> Any:
+            return sum(getattr(part, name) for part in parts)
+
+        rated = max(total("rated"), 1)
+        mean = float(total("item_sums").sum()) / rated
+        squares = sum(part.rated * (part.spread**2 + (part.mean - mean) ** 2) for part in parts)
+        return cls(
+            user_counts=np.concatenate([part.user_counts for part in parts]),
+            item_counts=total("item_counts"),
+            item_strengths=total("item_strengths"),
+            item_sums=total("item_sums"),
+            likes=total("likes"),
+            rated=total("rated"),
             mean=mean,
-            spread=float(np.sqrt(squares / max(total, 1))),
-            clock=_clock([block.times for block in blocks]),
+            spread=float(np.sqrt(squares / rated)),
+            clock=_clock(sampled(times), latest=max(part.clock[0] for part in parts)),
         )
 
 
@@ -51,10 +71,8 @@ def sampled(columns: list[np.ndarray]) -> np.ndarray:
     )
 
 
-def _clock(columns: list[np.ndarray]) -> np.ndarray:
-    times = sampled(columns)
+def _clock(times: np.ndarray, latest: float) -> np.ndarray:
     times = times[~np.isnan(times)]
     if not len(times) or times.min() == times.max():
         return np.empty(0)
-    latest = max(np.nanmax(column, initial=-np.inf) for column in columns)
     return np.append(np.quantile(times, np.linspace(0, 0.999, 1000)), latest)

@@ -32,6 +32,16 @@ def save_array(array: np.ndarray, path: Path) -> None:
         np.save(aside, array, allow_pickle=False)
 
 
+def join_files(parts: list[Path], path: Path) -> None:
+    """Stack stored arrays as one, with no more than a part in memory."""
+    first, rows = load_array(parts[0]), sum(len(load_array(part)) for part in parts)
+    header = np.lib.format.header_data_from_array_1_0(first) | {"shape": (rows, *first.shape[1:])}
+    with replacing(path, durable=False) as aside, aside.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for part in parts:
+            file.write(load_array(part).data)
+
+
 def load(kind: type[T], folder: Path) -> T:
     """Memory-mapped, so that opening costs the same whatever the size."""
     values = json.loads((folder / VALUES).read_bytes())

@@ -34,6 +34,13 @@ def add_pull(
     total += (confidence * (vectors[at] @ direction) - aim) * vectors[at]
 
 
+def add_scaled(
+    length: int, totals: np.ndarray, to: int, values: np.ndarray, at: int, weight: float
+) -> None:
+    """`to` and `at` count in the flattened arrays. `simd` has the compiler's form of this too."""
+    totals.ravel()[to : to + length] += weight * values.ravel()[at : at + length]
+
+
 @cache
 def conjugate_gradient(rank: int) -> Callable[..., None]:
     """Move each row x of `mine` towards the solution of (I + Σ c v vᵀ) x = Σ (1 + c) t v.
@@ -92,12 +99,60 @@ def conjugate_gradient(rank: int) -> Callable[..., None]:
 
 
 @cache
-def posterior(size: int) -> Callable[..., None]:
-    """Each row's Gaussian posterior over its `size` numbers x: the factors, then the bias.
+def evidence(size: int) -> Callable[..., None]:
+    """Add to each row's `sums` what its ratings tell, up to the other side's row `limit`.
 
     A side is known to the other by its `moments`: the lower triangle, row by row, of E[z zᵀ] for
-    z = (factors, bias, 1). A rating's precision is the product of its two sides' noise precisions.
-    `errors` gets each row's expected squared error, weighted by the other side's precisions.
+    z = (factors, bias, 1). `theirs` holds them from row `offset` on. A row's sums are of those
+    moments, then of target * z, then of target², each weighted by the other's noise precision.
+    `cursors` are the rows' first entries that have not been added yet.
+    """
+    one_row = size * (size + 1) // 2
+    extended, width = size + 1, one_row + size + 1
+
+    @kernel
+    def add(
+        cursors: np.ndarray,
+        ends: np.ndarray,
+        indices: np.ndarray,
+        targets: np.ndarray,
+        theirs: np.ndarray,
+        their_noise_precision: np.ndarray,
+        offset: int,
+        limit: int,
+        sums: np.ndarray,
+    ) -> None:
+        # Short batches are summed in single precision, for speed, and the batches in double.
+        batch, along = np.empty(width, np.float32), np.empty(extended, np.float32)
+        for row in range(len(sums)):
+            while cursors[row] < ends[row] and indices[cursors[row]] < limit:
+                batch.fill(0)
+                along.fill(0)
+                j, squares = cursors[row], 0.0
+                end = min(j + 256, ends[row])
+                while j < end and indices[j] < limit:
+                    other, weight = indices[j] - offset, their_noise_precision[indices[j]]
+                    target = weight * targets[j]
+                    squares += target * targets[j]
+                    add_scaled(width, batch, 0, theirs, other * width, weight)
+                    add_scaled(extended, along, 0, theirs, other * width + one_row, target)
+                    j += 1
+                cursors[row] = j
+                for f in range(width):
+                    sums[row, f] += batch[f]
+                for f in range(extended):
+                    sums[row, width + f] += along[f]
+                sums[row, -1] += squares
+
+    return add
+
+
+@cache
+def posterior(size: int) -> Callable[..., None]:
+    """From its `evidence`, each row's Gaussian posterior over x: the factors, then the bias.
+
+    A rating's precision is the product of its two sides' noise precisions. `errors` gets each
+    row's expected squared error, weighted by the other side's precisions.
     """
     bias, one = size - 1, size
     bias_row, one_row = bias * size // 2, size * (size + 1) // 2
@@ -105,19 +160,13 @@ def posterior(size: int) -> Callable[..., None]:
 
     @kernel
     def solve(
-        indptr: np.ndarray,
-        indices: np.ndarray,
-        targets: np.ndarray,
-        their_moments: np.ndarray,
-        their_noise_precision: np.ndarray,
+        sums: np.ndarray,
         prior_precision: np.ndarray,
         prior_pull: np.ndarray,
         noise_precision: np.ndarray,
         moments: np.ndarray,
         errors: np.ndarray,
     ) -> None:
-        batch, batch_along = np.empty(width, np.float32), np.empty(size + 1, np.float32)
-        total, along = np.empty(width), np.empty(size + 1)
         gram, lower, inverse = (
             np.empty((size, size)),
             np.empty((size, size)),
@@ -125,26 +174,7 @@ def posterior(size: int) -> Callable[..., None]:
         )
         pull, half, mean = np.empty(size), np.empty(size), np.empty(size)
         for row in range(len(moments)):
-            # Sum short batches in single precision, for speed, and the batches in double.
-            total.fill(0)
-            along.fill(0)
-            squares = 0.0
-            for first in range(indptr[row], indptr[row + 1], 256):
-                batch.fill(0)
-                batch_along.fill(0)
-                for j in range(first, min(first + 256, indptr[row + 1])):
-                    other = indices[j]
-                    weight = their_noise_precision[other]
-                    target = weight * targets[j]
-                    squares += target * targets[j]
-                    for f in range(width):
-                        batch[f] += weight * their_moments[other, f]
-                    for f in range(size + 1):
-                        batch_along[f] += target * their_moments[other, one_row + f]
-                for f in range(width):
-                    total[f] += batch[f]
-                for f in range(size + 1):
-                    along[f] += batch_along[f]
+            total, along, squares = sums[row, :width], sums[row, width:], sums[row, -1]
 
             # x meets their (factors, 1), and has to explain the target less their bias.
             for i in range(bias):

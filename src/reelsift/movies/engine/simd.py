@@ -1,4 +1,4 @@
-"""Teach Numba `kernels.add_pull` as a few whole-vector instructions.
+"""Teach Numba `kernels.add_pull` and `kernels.add_scaled` as a few whole-vector instructions.
 
 Given loops, the compiler stores and reloads the sum for every rating. Given vectors of a known
 length, it keeps the sum in registers, which makes implicit ALS nearly three times as fast.
@@ -11,46 +11,60 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from reelsift.movies.engine.kernels import add_pull
+from reelsift.movies.engine.kernels import add_pull, add_scaled
 
 FLOAT, INDEX, FAST = ir.FloatType(), ir.IntType(32), ("fast",)
 
 
 @overload(add_pull, prefer_literal=True, inline="always")
-def _compiled(rank, total, vectors, at, direction, confidence, aim):  # type: ignore[no-untyped-def]
+def _compiled_pull(rank, total, vectors, at, direction, confidence, aim):  # type: ignore[no-untyped-def]
     def call(rank, total, vectors, at, direction, confidence, aim):  # type: ignore[no-untyped-def]
-        _instructions(rank, total, vectors, at, direction, confidence, aim)
+        along = _dot(rank, vectors, at * rank, direction)
+        _add(rank, total, 0, vectors, at * rank, confidence * along - aim)
+
+    return call
+
+
+@overload(add_scaled, prefer_literal=True, inline="always")
+def _compiled_scaled(length, totals, to, values, at, weight):  # type: ignore[no-untyped-def]
+    def call(length, totals, to, values, at, weight):  # type: ignore[no-untyped-def]
+        _add(length, totals, to, values, at, weight)
 
     return call
 
 
 @intrinsic(prefer_literal=True)
-def _instructions(
-    _: Any, rank: Any, total: Any, vectors: Any, at: Any, direction: Any, confidence: Any, aim: Any
-) -> Any:
-    length = rank.literal_value
-    whole = ir.VectorType(FLOAT, length)
+def _dot(_: Any, length: Any, values: Any, at: Any, other: Any) -> Any:
+    whole = ir.VectorType(FLOAT, length.literal_value)
 
-    def emit(context: Any, code: Any, signature: Any, values: Any) -> Any:
-        def address(argument: int, row: Any = None) -> Any:
-            array = context.make_array(signature.args[argument])(context, code, values[argument])
-            start = array.data if row is None else code.gep(array.data, [code.mul(row, values[0])])
-            return code.bitcast(start, whole.as_pointer())
+    def emit(context: Any, code: Any, signature: Any, given: Any) -> Any:
+        left = _address(context, code, whole, values, given[1], given[2])
+        right = _address(context, code, whole, other, given[3], INDEX(0))
+        products = code.fmul(code.load(left, align=4), code.load(right, align=4), flags=FAST)
+        name = f"llvm.vector.reduce.fadd.v{whole.count}f32"
+        kind = ir.FunctionType(FLOAT, [FLOAT, whole])
+        add_up = cgutils.get_or_insert_function(code.module, kind, name)
+        return code.call(add_up, [FLOAT(0), products], fastmath=FAST)
 
-        vector = code.load(address(2, row=values[3]), align=4)
-        products = code.fmul(vector, code.load(address(4), align=4), flags=FAST)
-        add_up = cgutils.get_or_insert_function(
-            code.module,
-            ir.FunctionType(FLOAT, [FLOAT, whole]),
-            f"llvm.vector.reduce.fadd.v{length}f32",
-        )
-        along = code.call(add_up, [FLOAT(0), products], fastmath=FAST)
-        scale = code.fsub(code.fmul(along, values[5], flags=FAST), values[6], flags=FAST)
-        first = code.insert_element(whole(None), scale, INDEX(0))
-        spread = code.shuffle_vector(first, first, ir.VectorType(INDEX, length)([0] * length))
-        pull = code.fmul(spread, vector, flags=FAST)
-        code.store(code.fadd(code.load(address(1), align=4), pull, flags=FAST), address(1), align=4)
+    return types.float32(length, values, types.intp, other), emit
+
+
+@intrinsic(prefer_literal=True)
+def _add(_: Any, length: Any, totals: Any, to: Any, values: Any, at: Any, weight: Any) -> Any:
+    whole = ir.VectorType(FLOAT, length.literal_value)
+
+    def emit(context: Any, code: Any, signature: Any, given: Any) -> Any:
+        sum_at = _address(context, code, whole, totals, given[1], given[2])
+        vector = code.load(_address(context, code, whole, values, given[3], given[4]), align=4)
+        first = code.insert_element(whole(None), given[5], INDEX(0))
+        zeros = ir.VectorType(INDEX, whole.count)([0] * whole.count)
+        weighted = code.fmul(code.shuffle_vector(first, first, zeros), vector, flags=FAST)
+        code.store(code.fadd(code.load(sum_at, align=4), weighted, flags=FAST), sum_at, align=4)
         return context.get_dummy_value()
 
-    scalar = types.float32
-    return types.void(types.intp, total, vectors, types.intp, direction, scalar, scalar), emit
+    return types.void(length, totals, types.intp, values, types.intp, types.float32), emit
+
+
+def _address(context: Any, code: Any, whole: Any, kind: Any, array: Any, at: Any) -> Any:
+    start = context.make_array(kind)(context, code, array).data
+    return code.bitcast(code.gep(start, [at]), whole.as_pointer())

@@ -6,10 +6,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from reelsift.movies.data.csr import History
-from reelsift.movies.data.ids import UNKNOWN, Ids
+from reelsift.movies.data.ids import UNKNOWN
 from reelsift.movies.data.layout import Layout
 from reelsift.movies.serving.model import Model
 
@@ -46,11 +45,6 @@ def between(live: Path, draft: Path, rules: Rules, layout: Layout) -> Difference
     )
 
 
-def translation(ids: Ids, into: Ids) -> np.ndarray:
-    """For each of `ids`, its index among the others, or UNKNOWN."""
-    return into.find_many(pa.chunked_array([ids.as_arrow()]))
-
-
 def examples(model: Model, rows: History, chosen: np.ndarray) -> list[dict]:
     at = np.flatnonzero(chosen)[:EXAMPLES]
     users = model.users.texts(rows.rows[rows.indptr.searchsorted(at, "right") - 1])
@@ -67,13 +61,13 @@ def _of_block(
     live_folder: Path, draft_folder: Path, rules: Rules, layout: Layout, block: int
 ) -> Difference:
     live, draft = Model.open(live_folder), Model.open(draft_folder)
-    users, ours = translation(live.users, draft.users), draft.histories[block]
+    users, ours = live.users.among(draft.users), draft.histories[block]
     # A user who is gone is counted by the block of the last one before them who stayed.
     homes = np.maximum.accumulate(users).clip(0)
     theirs = live.users_between(*homes.searchsorted(draft.outline.user_cuts[block : block + 2]))
     stayed = users[theirs.rows] != UNKNOWN
     places = np.where(stayed, users[theirs.rows] - draft.outline.user_cuts[block], UNKNOWN)
-    items = translation(live.items, draft.items)[theirs.indices]
+    items = live.items.among(draft.items)[theirs.indices]
     at = ours.find(places.repeat(theirs.counts), items)
 
     def now(column: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from reelsift.drift import Histogram, Measure, Measures, Memory
 from reelsift.movies.data.ids import UNKNOWN
-from reelsift.movies.evaluation.arrivals import EXAMPLES, Difference, examples, translation
+from reelsift.movies.evaluation.arrivals import EXAMPLES, Difference, examples
 from reelsift.movies.serving.model import Model
 
 YEAR = 365 * 86_400
@@ -60,7 +60,7 @@ def same_history(draft: Snapshot, live: Snapshot, found: Difference) -> Measures
     def of_rows(kind: str, words: str, whole: str = "due") -> Measure:
         return Measure.share(found.counts[kind], found.counts[whole], words, found.examples[kind])
 
-    due, places = found.items_due, translation(live.model.items, draft.model.items)
+    due, places = found.items_due, live.model.items.among(draft.model.items)
     has_rows = (places != UNKNOWN) & (draft.counts[places] > 0)
     gone = due[~has_rows[due]]
     now = draft.titles[places]

@@ -11,7 +11,6 @@ from reelsift.movies.data.csr import History
 from reelsift.movies.data.ids import UNKNOWN
 from reelsift.movies.data.layout import Layout
 from reelsift.movies.data.split import Folds
-from reelsift.movies.evaluation.arrivals import translation
 from reelsift.movies.models import source
 from reelsift.movies.ranking import metrics, trials
 from reelsift.movies.ranking.ranker import Ranker, TwoStage
@@ -32,13 +31,13 @@ def contest(
 ) -> Contest:
     """For use inside a task. `new` holds the rows that the live release lacks."""
     live, draft = Model.open(live_folder), Model.open(draft_folder)
-    users, liked = translation(draft.users, live.users), new.where(new.is_like)
+    users, liked = draft.users.among(live.users), new.where(new.is_like)
     places = np.flatnonzero((liked.counts > 0) & (users[liked.rows] != UNKNOWN))
     if not len(places):
         return Contest(None, None)
     liked = liked.take(np.sort(places[trials.lots(liked.rows[places]).argsort()[:MOST_USERS]]))
     seen = History.joined([live.user_history(user) for user in users[liked.rows]])
-    back = np.append(translation(live.items, draft.items), UNKNOWN).astype(np.int32)
+    back = np.append(live.items.among(draft.items), UNKNOWN).astype(np.int32)
 
     def ndcg(live_lists: np.ndarray, likes: History) -> np.ndarray:
         return metrics.ndcg_of(back[live_lists], likes)

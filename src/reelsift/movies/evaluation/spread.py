@@ -6,7 +6,6 @@ import numpy as np
 
 from reelsift.movies.data.csr import pairs
 from reelsift.movies.data.ids import UNKNOWN
-from reelsift.movies.evaluation.arrivals import translation
 from reelsift.movies.serving.model import Model
 from reelsift.movies.serving.stored import NONE, Picks
 
@@ -34,8 +33,8 @@ def spread(model: Model) -> Spread:
 def changed(model: Model, live: Model) -> float | None:
     """Of the picks for users whom both know, the share that the live lists lacked."""
     ours, theirs = (Picks.joined(each.lists[:-1]) for each in (model, live))
-    users = translation(model.users, live.users).repeat(ours.counts)
-    items = translation(model.items, live.items)[ours.items]
+    users = model.users.among(live.users).repeat(ours.counts)
+    items = model.items.among(live.items)[ours.items]
     before = pairs(np.arange(len(live.users)).repeat(theirs.counts), theirs.items)
     is_kept = np.isin(pairs(users, items), before)[users != UNKNOWN]
     return float(1 - is_kept.mean()) if len(is_kept) else None

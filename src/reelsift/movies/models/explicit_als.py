@@ -4,8 +4,10 @@ User vectors are (users + 1, rank + 1) and item vectors (items + 1, rank + 1). T
 regressions on side features, and a prediction is corrected by the user's own residuals.
 """
 
+import tempfile
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -20,7 +22,7 @@ from reelsift.movies.models.als.variational import FixedSide, Posterior, means_o
 
 if TYPE_CHECKING:
     from reelsift.movies.data.interactions import Interactions
-    from reelsift.movies.models.source import FitContext
+    from reelsift.movies.models.source import FitContext, Move
 
 SVD_RANK = 64
 DAMPING = 10  # ratings
@@ -64,11 +66,14 @@ class ExplicitALS:
         # The unrated items that are asked about are those being taken up, not the long tail.
         items = _side(summary, summary.item_counts, size, of_items, known["items"], by_rating=True)
         quarter = max(sweeps // 4, 1)
-        if earlier:
-            users, items = alternate(ratings, *earlier._resumed(users, items), quarter)
-        else:
-            users, items = _warmed_up(ratings, users, items, quarter, settings.seed)
-            users, items = alternate(ratings, users, items, sweeps - quarter)
+        with tempfile.TemporaryDirectory(dir=ratings.folder, ignore_cleanup_errors=True) as folder:
+            users = replace(users, scratch=Path(folder))
+            if earlier:
+                users = earlier._resumed_users(users, basis, of_users)
+                users, items = alternate(ratings, users, earlier._resumed_items(items), quarter)
+            else:
+                users, items = _warmed_up(ratings, users, items, quarter, settings.seed)
+                users, items = alternate(ratings, users, items, sweeps - quarter)
         return cls._of(users, items, basis)._for_cold_users(summary)
 
     @classmethod
@@ -80,7 +85,9 @@ class ExplicitALS:
             means[counts == 0] = average(means, counts > 0)
             blank = _side(summary, counts, means.shape[1], np.zeros((len(counts), 1)))
             unscaled = blank.holding(mean=0, spread=1, noise=summary.spread**2 or 1)
-            return unscaled.holding(moments=point_moments(means)).with_prior_learnt()
+            moments = point_moments(means)
+            fixed = replace(unscaled, means=means).holding(moments=moments)
+            return fixed.with_prior_learnt(blank.prior.rated @ moments)
 
         sides = side(users, summary.user_counts), side(items, summary.item_counts)
         model = cls._of(*sides, np.zeros((len(items), 1), np.float32))
@@ -98,7 +105,7 @@ class ExplicitALS:
             spread=items.state.spread,
             basis=basis,
             noise=items.state.noise,
-            item_moments=items.state.moments,
+            item_moments=np.asarray(items.state.moments),
             item_noise_precision=items.state.noise_precision,
             user_noise_precision=users.state.noise_precision,
             item_precision=items.prior.precision,
@@ -115,18 +122,36 @@ class ExplicitALS:
         offsets = np.append((missed + DAMPING * usual) / (counts + DAMPING), usual)
         return replace(self, cold_offsets=offsets.astype(np.float32))
 
-    def _resumed(self, users: Posterior, items: Posterior) -> tuple[Posterior, Posterior]:
-        user_prior = replace(users.prior, precision=self.user_precision)
-        item_prior = replace(items.prior, precision=self.item_precision)
-        users = replace(users, prior=user_prior.centred_on(self.user_vectors[:-1]))
-        items = replace(items, prior=item_prior.centred_on(self.items))
-        return (
-            users.holding(noise_precision=self.user_noise_precision),
-            items.holding(
-                noise_precision=self.item_noise_precision,
-                moments=self.item_moments,
-                noise=self.noise,
-            ),
+    def head_start(self, move: "Move") -> Self:
+        """As for a `Source`. Nothing is kept of any one user."""
+        return replace(
+            self,
+            user_vectors=self.user_vectors[-1:],
+            user_noise_precision=self.user_noise_precision[:0],
+            item_vectors=np.vstack([move(self.items), self.item_vectors[-1:]]),
+            basis=move(self.basis),
+            item_moments=move(self.item_moments),
+            item_noise_precision=move(self.item_noise_precision),
+            cold_offsets=None,
+        )
+
+    def _resumed_users(
+        self, users: Posterior, basis: np.ndarray, embedding: np.ndarray
+    ) -> Posterior:
+        if len(self.user_noise_precision):
+            means = self.user_vectors[:-1]
+            users = users.holding(noise_precision=self.user_noise_precision)
+        else:
+            means = self._expected(embedding @ (basis.T @ self.basis))
+        prior = replace(users.prior, precision=self.user_precision)
+        return replace(users, prior=prior.centred_on(means))
+
+    def _resumed_items(self, items: Posterior) -> Posterior:
+        prior = replace(items.prior, precision=self.item_precision).centred_on(self.items)
+        # An item that a head start lacks has no precision yet.
+        noise_precision = np.where(self.item_noise_precision > 0, self.item_noise_precision, 1)
+        return replace(items, prior=prior).holding(
+            noise_precision=noise_precision, moments=self.item_moments, noise=self.noise
         )
 
     @property
@@ -162,13 +187,16 @@ class ExplicitALS:
     def _vectors(self, history: History) -> np.ndarray:
         if not history.is_new or not len(history.indices):
             return self.user_vectors[history.rows]
-        intercepts, slopes = self.fold_in_prior[0], self.fold_in_prior[1:]
-        expected = intercepts + svd.project(self.basis, history) @ slopes
+        expected = self._expected(svd.project(self.basis, history))
         items = FixedSide(
             self.item_moments, self.item_noise_precision, self.noise, self.mean, self.spread
         )
         moments, _ = items.solve(expected, self.user_precision, np.ones(1, np.float32), history)
         return means_of(moments, len(self.user_precision))
+
+    def _expected(self, embedding: np.ndarray) -> np.ndarray:
+        """The prior means of users who are known only by their place in the `basis`."""
+        return self.fold_in_prior[0] + embedding @ self.fold_in_prior[1:]
 
     @cached_property
     def _unit_basis(self) -> np.ndarray:
@@ -189,16 +217,9 @@ def _side(
     by_rating: bool = False,
 ) -> Posterior:
     noise_precision = np.ones(len(counts), np.float32)
-    state = FixedSide(np.empty(0), noise_precision, 0.25, summary.mean, summary.spread or 1)
-    return Posterior(
-        state,
-        Prior.on(
-            features(embedding, counts, counts if by_rating else counts > 0, *side_features),
-            counts,
-            size,
-        ),
-        counts,
-    )
+    state = FixedSide([], noise_precision, 0.25, summary.mean, summary.spread or 1)
+    described = features(embedding, counts, counts if by_rating else counts > 0, *side_features)
+    return Posterior(state, Prior.on(described, counts, size), counts, means=np.empty(0))
 
 
 def _warmed_up(

@@ -15,7 +15,7 @@ from reelsift.movies.engine.algebra import random_vectors, unit
 from reelsift.movies.models import embeddings
 from reelsift.movies.models.als import implicit
 from reelsift.movies.models.als.loop import alternate
-from reelsift.movies.models.source import Features, FitContext, Source
+from reelsift.movies.models.source import Features, FitContext, Move, Source
 
 if TYPE_CHECKING:
     from reelsift.movies.data.interactions import Interactions
@@ -62,6 +62,9 @@ class ImplicitALS(Source):
     def of(cls, factors: np.ndarray, ridge: float, item_strengths: np.ndarray) -> Self:
         _, back = implicit.whitening(factors, ridge)
         return cls(factors, factors @ back, unit(factors), embeddings.search_pool(item_strengths))
+
+    def head_start(self, move: Move) -> Self:
+        return type(self)(move(self.factors), *[np.empty(0)] * 3)
 
     def encode(self, history: History) -> Users:
         factors = [

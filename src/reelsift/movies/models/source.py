@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 # By name, arrays that broadcast to (users, candidates).
 Features = dict[str, np.ndarray]
+# Puts an array that has a row for each item in the order of another run's items.
+Move = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Source(ABC):
     @abstractmethod
     def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self | None:
         """`earlier`, the fit to the fold before, is a head start. None if the data is unfit."""
+
+    def head_start(self, move: Move) -> Self | None:
+        """Only what `fit` reads of `earlier`, if a later run's fit may start from it too."""
+        return None
 
     def encode(self, history: History) -> Any:
         """What the methods below need to know of some users, worked out once."""

@@ -15,7 +15,7 @@ from reelsift.movies.data.csr import History
 from reelsift.movies.engine import kernels
 from reelsift.movies.engine.algebra import orthonormal, random_vectors, unit
 from reelsift.movies.models import embeddings
-from reelsift.movies.models.source import Features, FitContext, Source
+from reelsift.movies.models.source import Features, FitContext, Move, Source
 
 if TYPE_CHECKING:
     from reelsift.movies.data.interactions import Interactions
@@ -57,6 +57,9 @@ class Transitions(Source):
             after = columns * multiply(rows * before, backwards=False)
         pool = embeddings.search_pool(summary.item_strengths)
         return cls(np.sqrt(rows) * before, after, unit(after), pool)
+
+    def head_start(self, move: Move) -> Self:
+        return type(self)(np.empty(0), move(self.after), np.empty(0), np.empty(0))
 
     def encode(self, history: History) -> Users:
         return Users(*(embeddings.profiles(history, v) for v in (self.before, self.directions)))

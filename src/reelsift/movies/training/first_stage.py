@@ -12,6 +12,7 @@ from reelsift.movies.models.source import FitContext
 from reelsift.settings.pipelines import MovieSettings
 
 EXPLICIT_ALS = "explicit_als"
+BEFORE_FIRST = -1  # the fold that holds a head start, if there is one
 
 
 def fit_sources(
@@ -49,7 +50,8 @@ def _fit_sources(
 
 def _fit_stars(settings: MovieSettings, folds: Folds, fold: int, layout: Layout) -> None:
     context = FitContext(settings, layout.inside_task, in_time=folds.method == "time")
-    tested = layout.models(folds.first_test) / EXPLICIT_ALS
-    earlier = arrays.load(ExplicitALS, tested) if fold > folds.first_test else None
+    before = layout.models(folds.first_test if fold > folds.first_test else BEFORE_FIRST)
+    has_start = (before / EXPLICIT_ALS).is_dir()
+    earlier = arrays.load(ExplicitALS, before / EXPLICIT_ALS) if has_start else None
     model = ExplicitALS.fit(layout.fold(fold).rated(), context, earlier)
     arrays.save(model, layout.models(fold) / EXPLICIT_ALS)

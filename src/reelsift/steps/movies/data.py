@@ -14,10 +14,13 @@ from reelsift.errors import RefusedError
 from reelsift.movies.data import bursts, catalogue, shuffle
 from reelsift.movies.data import cast as casting
 from reelsift.movies.data import split as splitting
+from reelsift.movies.data.census import Census
 from reelsift.movies.data.describe import describe
 from reelsift.movies.data.layout import Layout
 from reelsift.movies.data.strength import Scale
 from reelsift.movies.engine.workers import SparkWorkers
+from reelsift.movies.training import head_start
+from reelsift.releases.store import Store
 from reelsift.results import Result
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
@@ -27,8 +30,10 @@ from reelsift.sources.tables import loading
 from reelsift.spark.session import cores
 from reelsift.steps import freshness, tables
 from reelsift.steps.checks import Suite, Validated
-from reelsift.steps.fetching import Downloaded, Unzipped, say_rows
+from reelsift.steps.fetching import NOT_IN_FINGERPRINT, VERSION, Downloaded, Unzipped, say_rows
 from reelsift.steps.tables import Rows
+
+NOT_IN_TERMS = {*NOT_IN_FINGERPRINT, "exclude", "top_n"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Split(Result):
     sizes: dict[str, int]
     cold_users: int  # in the test rows, with no training rows
     titled: float  # the share of the items with rows that have a title
+    terms: dict  # on which a head start may be taken from this run
 
     def layout(self, spark: SparkSession) -> Layout:
         return Layout(self.blocks, SparkWorkers(spark, self.blocks))
@@ -71,14 +77,14 @@ def validate_schema(run: Run, spark: SparkSession, loaded: Loaded) -> Rows:
 
 
 def cast(run: Run, spark: SparkSession, settings: MovieSettings, checked: Rows) -> Rows:
-    rows, bounds = tables.read(spark, checked.table), _bounds(run, settings)
+    """Store the rows that later steps read through `_typed`, unless they are just those loaded."""
+    rows = loaded = tables.read(spark, checked.table)
+    bounds = _bounds(run, settings)
     if settings.window:
         rows = casting.within(rows, settings.window, bounds["max_time"])
-    has_ratings = settings.feedback == "ratings"
-    typed = casting.cast(
-        rows, **bounds, event_weights=settings.event_weights, has_ratings=has_ratings
-    )
-    return Rows(tables.write(typed, run.data / "cast.parquet"))
+    if settings.feedback == "ratings":
+        rows = casting.settled(rows, **bounds, event_weights=settings.event_weights)
+    return Rows(checked.table if rows is loaded else tables.write(rows, run.data / "cast.parquet"))
 
 
 def validate_values(
@@ -95,12 +101,15 @@ def validate_values(
     read = loaded.read.columns
     shown = [column.alias(name) for name, column in as_written.items() if name in read]
     parameters = _bounds(run, settings) | {"kinds": list(settings.event_weights)}
-    suite = Suite(run, f"{settings.feedback}_values", parameters, show=shown)
+    suite = Suite(run, f"{settings.feedback}_values", parameters, shown, partial(_typed, settings))
     validated = suite.quarantine(spark, typed.table, settings.max_bad_share)
     if validated.ending:
         return validated
     scale = {"min_rating": settings.min_rating, "max_rating": settings.max_rating}
-    figures = describe(tables.read(spark, validated.table), **scale, has_kinds="event" in read)
+    rows = _typed(settings, tables.read(spark, validated.table))
+    census = Census.of(casting.counting(rows))
+    census.save(run.data / "census")
+    figures = describe(rows, census, **scale, has_kinds="event" in read)
     warnings = validated.warnings + _assumed(figures["description"], settings)
     stale = freshness.of_rows(figures["description"]["last_time"], settings)
     return replace(validated, **figures, warnings=warnings, ending=stale)
@@ -111,14 +120,16 @@ def split(
 ) -> Split:
     root = run.data / "blocks"
     shutil.rmtree(root, ignore_errors=True)
-    layout, items = Layout(root, SparkWorkers(spark, root)), tables.read(spark, loaded.items)
-    shuffle.into_blocks(valid_ratings(spark, validated), items, layout, cores(spark), settings.seed)
-    described = catalogue.in_index_order(pq.read_table(loaded.items), layout.items)
+    layout, items = Layout(root, SparkWorkers(spark, root)), pq.read_table(loaded.items)
+    events, census = valid_ratings(spark, settings, validated), Census.load(run.data / "census")
+    titled_ids = items["item_id"].to_pylist()
+    shuffle.into_blocks(events, census, titled_ids, layout, cores(spark), settings.seed)
+    described = catalogue.in_index_order(items, layout.items)
     pq.write_table(described, layout.catalogue)
 
     scale = Scale(settings.min_rating, settings.lowest_like)
     choice = settings.split, settings.test_share, scale, settings.solver == "mllib"
-    folds = layout.in_one_task(partial(splitting.plan, *choice))
+    folds = layout.where_it_fits(partial(splitting.plan, *choice))
     muted = layout.where_it_fits(partial(bursts.mute, folds.scale))
     sizes = vars(layout.where_it_fits(partial(splitting.cut, folds))).copy()
     summary = layout.fold(folds.release).summary
@@ -128,12 +139,22 @@ def split(
     warnings = [folds.reason] if folds.method == "random" != settings.split else []
     warnings += [_muted(muted)] if muted else []
     chosen = {"method": folds.method, "reason": folds.reason}
+    terms = settings.model_dump(mode="json", exclude=NOT_IN_TERMS)
+    terms |= {"version": VERSION, "erasures": run.results["download"]["erasures"]}
+    live = Store(run.workspace.releases(run.pipeline.name)).sound_live()
+    may_resume = live and settings.solver != "mllib" and not settings.force
+    if live and may_resume and head_start.take(live.folder, terms, folds, layout):
+        chosen["head_start"] = live.id
     titled = float(described["title"].is_valid().to_numpy()[summary.item_counts > 0].mean())
-    return Split(root, folds, chosen, sizes, cold_users, titled, warnings=warnings)
+    return Split(root, folds, chosen, sizes, cold_users, titled, terms, warnings=warnings)
 
 
-def valid_ratings(spark: SparkSession, validated: Validated) -> DataFrame:
-    return casting.counting(tables.read(spark, validated.table))
+def valid_ratings(spark: SparkSession, settings: MovieSettings, validated: Validated) -> DataFrame:
+    return casting.counting(_typed(settings, tables.read(spark, validated.table)))
+
+
+def _typed(settings: MovieSettings, rows: DataFrame) -> DataFrame:
+    return casting.cast(rows, settings.event_weights)
 
 
 def _assumed(description: dict, settings: MovieSettings) -> list[str]:

@@ -12,7 +12,7 @@ from reelsift.movies.engine import arrays
 from reelsift.movies.evaluation import spread
 from reelsift.movies.serving import draft
 from reelsift.movies.serving.model import Model
-from reelsift.movies.training import first_stage, mllib, ranker
+from reelsift.movies.training import first_stage, head_start, mllib, ranker
 from reelsift.movies.training.first_stage import EXPLICIT_ALS
 from reelsift.releases.store import Store
 from reelsift.runs import Run
@@ -80,6 +80,7 @@ def recommend(
     chosen = ranked.choices.chart, verdict.personal
     fill = partial(draft.fill, run.draft, split.folds.release, settings, *chosen)
     split.layout(spark).where_it_fits(fill)
+    head_start.leave(run.draft, split.terms, split.folds, split.layout(spark))
     model = Model.open(run.draft)
     live = Store(run.workspace.releases(run.pipeline.name)).sound_live()
     found = model.items.find(settings.exclude)

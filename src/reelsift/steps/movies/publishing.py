@@ -26,11 +26,11 @@ def validate_recommendations(
     picks = tables.read(spark, drafted.draft / "recommendations.parquet")
     picks = picks.withColumn("rated", F.lit(bool(validated.description["histogram"])))
     # From the ratings themselves, not from the history that the ranking masked by.
-    rated = valid_ratings(spark, validated).select(
+    rated = valid_ratings(spark, settings, validated).select(
         "user_id", "item_id", F.coalesce("rating", "weight").alias("own_rating")
     )
-    if repeats.surely_none(rated.select(PAIR).union(picks.select(PAIR))):
-        rated = rated.limit(0)  # no pair is on both sides, so the join below would find none
+    if repeats.surely_disjoint(rated.select(PAIR), picks.select(PAIR)):
+        rated = rated.limit(0)  # the join below would find nothing
     clashes = rated.join(picks.hint("shuffle_hash"), on=PAIR, how="left_semi")
     clashes = tables.stored(clashes, run.data / "clashes.parquet")
     shown = ["user_id", "rank", "item_id", "stars"]
