@@ -20,9 +20,9 @@ def spark(tmp_path_factory):
 
 @pytest.fixture(params=["small", "large"])
 def as_small_or_large(request, monkeypatch):
-    """A large table's repeats are found by hash, and a small one's by sorting."""
+    """A large table's hashes are sorted by tasks, and a small one's by the driver."""
     if request.param == "large":
-        monkeypatch.setattr("reelsift.repeats.QUICK_TO_SORT", 0)
+        monkeypatch.setattr("reelsift.repeats.FEW_ROWS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ SCHEMA, KEYS = "user string, film string, line int", ["user", "film"]
 @pytest.fixture(scope="module", autouse=True)
 def every_table_is_large():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(repeats, "QUICK_TO_SORT", 0)
+        patch.setattr(repeats, "FEW_ROWS", 0)
         yield
 
 

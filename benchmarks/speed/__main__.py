@@ -35,6 +35,7 @@ MEASURES = {
     "shapes": (large.growth, "many-users,many-films,keen-user,long-ids"),
     "spam": (commands.spam, "5000,100000,1000000"),
     "commands": (commands.everyday, "sample"),
+    "since": (commands.since, "e4abf37"),  # version 0.1.1
     "up": (served.start, "sample"),
     "make": (commands.make_run, "sample"),
 }

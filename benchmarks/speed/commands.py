@@ -1,7 +1,9 @@
 """What a person waits for at the command line."""
 
 import json
+import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,20 @@ def everyday(_: str) -> Iterator[str]:
         yield row(f"`check {pipeline}` on the sample", reelsift(workspace, "check", pipeline))
     yield row("`--help`", meter.median([meter.run(runs.COMMAND, "--help") for _ in range(REPEATS)]))
     yield row("Parsing the DAGs", meter.job("dag_parsing", workspace).during("parsing"))
+
+
+def since(commit: str) -> Iterator[str]:
+    """The sample's run beside an earlier commit's, on the same libraries, turn and turn about."""
+    clone = runs.scratch() / "clone"
+    meter.run("git", "clone", meter.ROOT, clone)
+    meter.run("git", "checkout", commit, cwd=clone)
+    meter.run(sys.executable, "-m", "compileall", "-q", clone / "src")
+    forced = "run", "movies", "--set", "force=true"
+    ours = partial(reelsift, runs.scratch(), *forced)
+    theirs = partial(reelsift, runs.scratch(), *forced, PYTHONPATH=str(clone / "src"))
+    _, *pairs = [(ours(), theirs()) for _ in range(4)]  # the first compiles the kernels
+    now, then = (meter.median(list(costs)) for costs in zip(*pairs, strict=True))
+    yield row("`run movies` on the sample", now, f"commit {commit}", then)
 
 
 def make_run(_: str) -> Iterator[str]:

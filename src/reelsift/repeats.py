@@ -1,10 +1,11 @@
-"""Find the rows of a large table that may repeat another, without sorting the table.
+"""Find the rows of a table that may repeat another, without sorting the table.
 
 Only a hash of each row is shuffled, in parcels that NumPy sorts. Equal rows have equal hashes, so
 no repeat is missed. The caller tells true repeats from the rare rows that only share a hash.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from pyspark.sql import functions as F
 
 from reelsift.spark.batches import Batches, in_bulk
 
-QUICK_TO_SORT = 300_000  # rows
+FEW_ROWS = 300_000  # up to this many, the driver sorts the hashes itself
 MOST_LISTED = 1_000_000  # hashes; with more, sorting the whole table wastes little
 BUCKET_STARTS = np.arange(256, dtype=np.uint64) << 56
 
@@ -28,7 +29,7 @@ def surely_disjoint(one: DataFrame, other: DataFrame) -> bool:
     """True if no row is in both, though rows may repeat within each. False proves nothing."""
     # The lowest bit of a hash gives way to tell which table it is from.
     even, odd = F.xxhash64("*").bitwiseAND(-2), F.xxhash64("*").bitwiseOR(1)
-    hashes = _listed(one.select(even).union(other.select(odd)), _on_both_sides)
+    hashes = _listed(one.select(even).union(other.select(odd)), differing_by=1)
     return hashes is not None and not len(hashes)
 
 
@@ -50,20 +51,17 @@ def sort_keys(keys: Sequence[str]) -> list[Column | str]:
 
 
 def _repeated_hashes(table: DataFrame) -> pa.Table | None:
-    return _listed(table.select(F.xxhash64("*")), _repeated)
+    return _listed(table.select(F.xxhash64("*")), differing_by=0)
 
 
-def _listed(hashes: DataFrame, find: Callable[[pa.Table], pa.Table]) -> pa.Table | None:
-    """None where the hashes are too few, or those found too many, for a list to save time."""
-    if hashes.count() <= QUICK_TO_SORT:
-        return None
-    found = (
-        hashes.mapInArrow(_parcels, "bucket int, hashes binary")
-        .groupBy("bucket")
-        .applyInArrow(find, "hash long")
-        .limit(MOST_LISTED + 1)
-        .toArrow()
-    )
+def _listed(hashes: DataFrame, differing_by: int) -> pa.Table | None:
+    """Those with a twin that differs in just these bits. None if too many for a list to help."""
+    if hashes.count() <= FEW_ROWS:
+        found = _with_twins(hashes.toArrow()[0].to_numpy(), differing_by)
+    else:
+        parcels = hashes.mapInArrow(_parcels, "bucket int, hashes binary").groupBy("bucket")
+        find = partial(_in_bucket, differing_by)
+        found = parcels.applyInArrow(find, "hash long").limit(MOST_LISTED + 1).toArrow()
     return found if len(found) <= MOST_LISTED else None
 
 
@@ -75,14 +73,11 @@ def _parcels(batches: Batches) -> Batches:
         yield pa.record_batch({"bucket": numbers, "hashes": [each.tobytes() for each in buckets]})
 
 
-def _repeated(bucket: pa.Table) -> pa.Table:
-    return _of_neighbours(bucket, differing_by=0)
+def _in_bucket(differing_by: int, bucket: pa.Table) -> pa.Table:
+    hashes = np.frombuffer(b"".join(bucket["hashes"].to_pylist()), np.int64)
+    return _with_twins(hashes, differing_by)
 
 
-def _on_both_sides(bucket: pa.Table) -> pa.Table:
-    return _of_neighbours(bucket, differing_by=1)
-
-
-def _of_neighbours(bucket: pa.Table, differing_by: int) -> pa.Table:
-    hashes = np.sort(np.frombuffer(b"".join(bucket["hashes"].to_pylist()), np.int64))
+def _with_twins(hashes: np.ndarray, differing_by: int) -> pa.Table:
+    hashes = np.sort(hashes)
     return pa.table({"hash": np.unique(hashes[1:][hashes[1:] ^ hashes[:-1] == differing_by])})

@@ -133,7 +133,7 @@ def test_a_rule_of_uniqueness_finds_every_row_that_repeats(tmp_path):
 def test_a_large_table_without_repeats_is_found_unique_by_its_hashes(tmp_path, monkeypatch):
     unique = {"column_list": ["user_id", "item_id"]}
     own_rules(tmp_path, {"type": "expect_compound_columns_to_be_unique", "kwargs": unique})
-    monkeypatch.setattr(repeats, "QUICK_TO_SORT", 0)
+    monkeypatch.setattr(repeats, "FEW_ROWS", 0)
     with patch.object(repeats, "surely_none", wraps=repeats.surely_none) as asked:
         assert checked(tmp_path, GOOD).summary()["data"]["rows"] == len(GOOD)
 

@@ -28,12 +28,13 @@ RANK, RIDGE = 64, 10.0
 
 def main(ratings_file: str, factors: str) -> None:
     schema = "user_id string, item_id string, rating double, timestamp long"
-    table = session().read.csv(ratings_file, schema, header=True)
+    spark = session(long_rows=False)
+    table = spark.read.csv(ratings_file, schema, header=True)
     table = table.withColumn("weight", F.lit(1.0)).cache()
     # MLlib's timed fit is its fourth, so ours gets a short one to warm up. The last phases count.
     for sweeps in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
-            layout = Layout(Path(folder), SparkWorkers(session(), Path(folder)))
+            layout = Layout(Path(folder), SparkWorkers(spark, Path(folder)))
             _fit_and_rank(table, layout, sweeps, Path(factors))
 
 
@@ -49,7 +50,7 @@ def _as_mllib_does(block: Block) -> tuple[np.ndarray, np.ndarray]:
 
 def _fit_and_rank(table: DataFrame, layout: Layout, sweeps: int, factors: Path) -> None:
     with phase("blocks"):
-        shuffle.into_blocks(table, Census.of(table), [], layout, cores(session()))
+        shuffle.into_blocks(table, Census.of(table), [], layout, cores(table.sparkSession))
         layout.over_blocks(_store_all)
         complete([ratings := layout.fold(0)], len(layout.items), layout.workers)
     with phase("sweeps"):

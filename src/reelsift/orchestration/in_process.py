@@ -1,6 +1,7 @@
 """Run the real DAGs in this process, for `reelsift run` and `reelsift check`."""
 
 import gc
+import importlib
 import os
 import shutil
 import signal
@@ -53,7 +54,7 @@ def run_dag(
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, partial(_abandon, run, terminal))
         try:
-            _warm_up_spark()
+            _warm_up_spark(pipeline)
             _load(pipeline).test(
                 run_after=began,
                 logical_date=began,
@@ -103,13 +104,19 @@ def _load(pipeline: Pipeline) -> Any:
     return dag
 
 
-def _warm_up_spark() -> None:
+def _warm_up_spark(pipeline: Pipeline) -> None:
     """Start Java and a Python worker while Airflow loads. If they fail, a task will say why."""
     from reelsift.spark.session import session
 
+    def load_modules(batches: Any) -> Any:
+        for name in pipeline.task_modules:
+            importlib.import_module(name)
+        return batches
+
     def start() -> None:
         with suppress(Exception):
-            session().range(1, numPartitions=1).mapInArrow(lambda rows: rows, "id long").collect()
+            one_task = session(pipeline.has_long_rows).range(1, numPartitions=1)
+            one_task.mapInArrow(load_modules, "id long").collect()
 
     threading.Thread(target=start, daemon=True).start()
 

@@ -31,6 +31,11 @@ def join(address: str, options: dict) -> SparkSession:
             return SparkSession.builder.remote(tried).config(map=options).getOrCreate()
 
 
+def sibling(address: str, name: str) -> str:
+    """The address of another session on the same server, the same for all who ask."""
+    return SESSION_ID.sub(str(uuid.uuid5(uuid.NAMESPACE_URL, f"{address} {name}")), address)
+
+
 def keep_models_at_exit(spark: Any) -> None:
     """As a client exits it deletes every `pyspark.ml` model of its session, other tasks' too.
 
@@ -46,5 +51,4 @@ def _with_successors(address: str) -> Iterator[str]:
     """
     yield address
     for place in count():
-        name = f"{address} {datetime.now(UTC).date()} {place}"
-        yield SESSION_ID.sub(str(uuid.uuid5(uuid.NAMESPACE_URL, name)), address)
+        yield sibling(address, f"{datetime.now(UTC).date()} {place}")

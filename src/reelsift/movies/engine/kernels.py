@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 ZERO, ONE = np.float32(0), np.float32(1)
+Index = int | np.integer
 
 
 def kernel(loops: Callable[..., None]) -> Callable[..., None]:
@@ -35,7 +36,7 @@ def add_pull(
 
 
 def add_scaled(
-    length: int, totals: np.ndarray, to: int, values: np.ndarray, at: int, weight: float
+    length: int, totals: np.ndarray, to: Index, values: np.ndarray, at: Index, weight: float
 ) -> None:
     """`to` and `at` count in the flattened arrays. `simd` has the compiler's form of this too."""
     totals.ravel()[to : to + length] += weight * values.ravel()[at : at + length]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -174,12 +175,16 @@ def store(
         pq.ParquetWriter(
             aside, schema, use_dictionary=FEW_VALUED, write_statistics=False
         ) as writer,
+        ThreadPoolExecutor(1) as scribe,  # writes one group while the next is read
     ):
+        writing = scribe.submit(lambda: None)
         for group in map(sift or (lambda rows: rows), _row_groups(batches)):
-            writer.write_table(group)
+            writing.result()
+            writing = scribe.submit(writer.write_table, group)
             rows += len(group)
             if progress:
                 progress(rows)
+        writing.result()
     return rows
 
 

@@ -30,12 +30,14 @@ def validate_recommendations(
         "user_id", "item_id", F.coalesce("rating", "weight").alias("own_rating")
     )
     if repeats.surely_disjoint(rated.select(PAIR), picks.select(PAIR)):
-        rated = rated.limit(0)  # the join below would find nothing
-    clashes = rated.join(picks.hint("shuffle_hash"), on=PAIR, how="left_semi")
-    clashes = tables.stored(clashes, run.data / "clashes.parquet")
+        picks = picks.withColumn("own_rating", F.lit(None).cast("double"))
+    else:
+        clashes = rated.join(picks.hint("shuffle_hash"), on=PAIR, how="left_semi")
+        clashes = tables.stored(clashes, run.data / "clashes.parquet")
+        picks = picks.join(F.broadcast(clashes), on=PAIR, how="left")
     shown = ["user_id", "rank", "item_id", "stars"]
     suite = Suite(run, "recommendations", settings.model_dump(), show=shown)
-    checks = suite.checks_of(picks.join(F.broadcast(clashes), on=PAIR, how="left"))
+    checks = suite.checks_of(picks)
     return replace(drafted, warnings=[], checks={suite.name: checks}, ending=refusal(checks))
 
 
