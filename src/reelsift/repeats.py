@@ -5,7 +5,6 @@ no repeat is missed. The caller tells true repeats from the rare rows that only 
 """
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -56,12 +55,16 @@ def _repeated_hashes(table: DataFrame) -> pa.Table | None:
 
 def _listed(hashes: DataFrame, differing_by: int) -> pa.Table | None:
     """Those with a twin that differs in just these bits. None if too many for a list to help."""
+
+    def in_bucket(bucket: pa.Table) -> pa.Table:
+        joined = np.frombuffer(b"".join(bucket["hashes"].to_pylist()), np.int64)
+        return _with_twins(joined, differing_by)
+
     if hashes.count() <= FEW_ROWS:
         found = _with_twins(hashes.toArrow()[0].to_numpy(), differing_by)
     else:
         parcels = hashes.mapInArrow(_parcels, "bucket int, hashes binary").groupBy("bucket")
-        find = partial(_in_bucket, differing_by)
-        found = parcels.applyInArrow(find, "hash long").limit(MOST_LISTED + 1).toArrow()
+        found = parcels.applyInArrow(in_bucket, "hash long").limit(MOST_LISTED + 1).toArrow()
     return found if len(found) <= MOST_LISTED else None
 
 
@@ -71,11 +74,6 @@ def _parcels(batches: Batches) -> Batches:
         buckets = np.split(hashes, hashes.searchsorted(BUCKET_STARTS[1:]))
         numbers = np.arange(len(buckets), dtype=np.int32)
         yield pa.record_batch({"bucket": numbers, "hashes": [each.tobytes() for each in buckets]})
-
-
-def _in_bucket(differing_by: int, bucket: pa.Table) -> pa.Table:
-    hashes = np.frombuffer(b"".join(bucket["hashes"].to_pylist()), np.int64)
-    return _with_twins(hashes, differing_by)
 
 
 def _with_twins(hashes: np.ndarray, differing_by: int) -> pa.Table:
