@@ -28,7 +28,7 @@ def spam_filter() -> None:
     trained = spam.train_classifier(split)
     evaluated = spam.evaluate(split, spam.train_naive_bayes(split), trained)
 
-    refitted = spam.refit(split, shared.gate(evaluated))
+    refitted = spam.refit(split, spam.gate(evaluated))
     shared.report_after(spam.publish(downloaded, validated, split, trained, evaluated, refitted))
 
 

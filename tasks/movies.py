@@ -10,7 +10,8 @@ from tasks.wrapper import QUICK, Ref, perform, step
 if TYPE_CHECKING:
     from reelsift.steps.checks import Validated
     from reelsift.steps.fetching import Downloaded, Unzipped
-    from reelsift.steps.movies.data import Loaded, Split
+    from reelsift.steps.movies.blocks import Split
+    from reelsift.steps.movies.data import Counted, Loaded
     from reelsift.steps.movies.results import Drafted, Ranked, Scored, Trained, Verdict
     from reelsift.steps.publishing import Published
     from reelsift.steps.tables import Rows
@@ -41,7 +42,7 @@ def cast(checked: Ref[Rows]) -> Ref[Rows]:
 
 
 @step()
-def validate_values(loaded: Ref[Loaded], typed: Ref[Rows]) -> Ref[Validated]:
+def validate_values(loaded: Ref[Loaded], typed: Ref[Rows]) -> Ref[Counted]:
     """Check ids, ratings and times, and describe the data."""
     from reelsift.steps.movies import data
 
@@ -49,11 +50,11 @@ def validate_values(loaded: Ref[Loaded], typed: Ref[Rows]) -> Ref[Validated]:
 
 
 @step()
-def split(loaded: Ref[Loaded], validated: Ref[Validated]) -> Ref[Split]:
+def split(loaded: Ref[Loaded], counted: Ref[Counted]) -> Ref[Split]:
     """Cut the rows into folds: some to teach the ranker, and the latest for the test."""
-    from reelsift.steps.movies import data
+    from reelsift.steps.movies import blocks
 
-    return perform(data.split, loaded, validated)
+    return perform(blocks.split, loaded, counted)
 
 
 @step()

@@ -13,7 +13,6 @@ from tasks.wrapper import QUICK, Ref, end_on, perform, perform_in, run_of, step
 
 if TYPE_CHECKING:
     from reelsift.steps.fetching import Downloaded, Unzipped
-    from reelsift.steps.gating import Evaluated, Gated
     from reelsift.steps.publishing import Published
 
 
@@ -33,14 +32,6 @@ def unzip(downloaded: Ref[Downloaded]) -> Ref[Unzipped]:
     from reelsift.steps import fetching
 
     return perform(fetching.unzip, downloaded)
-
-
-@step(QUICK)
-def gate(evaluated: Ref[Evaluated]) -> Ref[Gated]:
-    """Refuse a model that is worse than its baselines by more than noise."""
-    from reelsift.steps import gating
-
-    return perform(gating.gate, evaluated)
 
 
 @step(QUICK)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tasks.declarations import LIVE_SPAM
-from tasks.wrapper import Ref, perform, step
+from tasks.wrapper import QUICK, Ref, perform, step
 
 if TYPE_CHECKING:
     from reelsift.steps.checks import Validated
@@ -79,6 +79,14 @@ def evaluate(split: Ref[Split], baseline: Ref[Rows], trained: Ref[Trained]) -> R
     from reelsift.steps.spam import models
 
     return perform(models.evaluate, split, baseline, trained)
+
+
+@step(QUICK)
+def gate(evaluated: Ref[Evaluated]) -> Ref[Gated]:
+    """Refuse a model that is worse than its baselines by more than noise."""
+    from reelsift.steps import gating
+
+    return perform(gating.gate, evaluated)
 
 
 @step()

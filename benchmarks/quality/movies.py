@@ -74,10 +74,9 @@ def cut_off(data: Path, scratch: Path) -> Rows:
             lists = Published.train(edition, train, data, scratch, split="time").lists()
             scores.append([peers.ndcg(each, returning) for each in (lists, peers.trending(train))])
         ours, theirs = np.hstack(scores)
-        error = np.std(ours - theirs) / np.sqrt(len(ours)) / theirs.mean()
         yield (
             f"nDCG@10, {edition.name}, {len(ours)} returns after {len(scores)} global cut-offs",
-            f"{ours.mean():.3f} ({ours.mean() / theirs.mean():.2f} ×, standard error {error:.2f})",
+            f"{ours.mean():.3f} ({peers.lead(ours, theirs)})",
             f"{theirs.mean():.3f} (trending)",
             "no worse, within noise",
         )

@@ -29,10 +29,9 @@ def rows(data: Path, scratch: Path) -> Rows:
     ours = np.array(scores.pop("ours"))
     best = max(scores, key=lambda name: np.mean(scores[name]))
     theirs = np.array(scores[best])
-    error = np.std(ours - theirs) / np.sqrt(len(ours)) / theirs.mean()
     yield (
         f"nDCG@10, MovieTweetings, {len(ours):,} lists over {NIGHTS} nights",
-        f"{ours.mean():.4f} ({ours.mean() / theirs.mean():.3f} ×, standard error {error:.3f})",
+        f"{ours.mean():.4f} ({peers.lead(ours, theirs)})",
         f"{theirs.mean():.4f} ({best})",
         "at least 1.05 ×",
     )

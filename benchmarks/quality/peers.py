@@ -34,6 +34,12 @@ def ndcg(lists: Lists, relevant: pd.DataFrame) -> np.ndarray:
     )
 
 
+def lead(ours: np.ndarray, theirs: np.ndarray) -> str:
+    """The ratio of two sets of scores for the same users."""
+    error = np.std(ours - theirs) / np.sqrt(len(ours)) / theirs.mean()
+    return f"{ours.mean() / theirs.mean():.3f} ×, standard error {error:.3f}"
+
+
 def likes(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["rating"] >= LIKED_FROM]
 

@@ -11,7 +11,6 @@ class Pipeline:
     sample_notice: str
     suites: tuple[str, ...]
     headline: tuple[str, ...]  # the metrics to show first, most important leading
-    has_long_rows: bool  # as with free text
     task_modules: tuple[str, ...] = ()  # slow to import, and needed by its Spark tasks
 
 
@@ -29,7 +28,6 @@ MOVIES = Pipeline(
         "movies_changes",
     ),
     headline=("ndcg", "rmse"),
-    has_long_rows=False,
     task_modules=("pandas", "scipy.sparse", "reelsift.movies.training.first_stage"),
 )
 SPAM = Pipeline(
@@ -39,6 +37,5 @@ SPAM = Pipeline(
     sample_notice="Made from the sample: its messages are model-written and model-labelled.",
     suites=("messages_schema", "messages_values", "spam_changes"),
     headline=("f1", "mcc", "ham_blocked"),
-    has_long_rows=True,
 )
 PIPELINES = {pipeline.name: pipeline for pipeline in (MOVIES, SPAM)}

@@ -13,6 +13,7 @@ from reelsift import old_runs
 from reelsift.files import read_json, write_json
 from reelsift.pipelines import PIPELINES, Pipeline
 from reelsift.releases.erased import Erased
+from reelsift.releases.store import Store
 from reelsift.results import Ending, Result
 from reelsift.workspace import Workspace
 
@@ -89,9 +90,13 @@ class Run:
         return Workspace(self.folder.parents[2])
 
     @property
+    def releases(self) -> Store:
+        return Store(self.workspace.releases(self.pipeline.name))
+
+    @property
     def erased(self) -> Erased:
         """The users whose rows it must drop. Messages have no users, so nobody for spam."""
-        return Erased(self.workspace.releases(self.pipeline.name))
+        return Erased(self.releases.folder)
 
     @property
     def data(self) -> Path:

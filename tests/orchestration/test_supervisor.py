@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -59,3 +60,16 @@ def test_a_service_that_cannot_start_is_given_up(log):
         assert supervisor.wait() == 1
 
     assert log.read_text().count("no luck") == 3
+
+
+def test_a_talkative_service_keeps_only_its_newest_logs(log):
+    talk = "import time\nfor _ in range(35): print('x' * 2**20)\nprint('done', flush=True)\n"
+
+    def has_said_all():
+        with suppress(FileNotFoundError):  # for a moment, as it is rotated
+            return log.read_text().endswith("done\n")
+
+    with supervise(log, f"{talk}time.sleep(600)"):
+        until(has_said_all, "the last line")
+
+    assert sum(each.stat().st_size for each in log.parent.glob("service.log*")) <= 20 << 20

@@ -28,7 +28,7 @@ RANK, RIDGE = 64, 10.0
 
 def main(ratings_file: str, factors: str) -> None:
     schema = "user_id string, item_id string, rating double, timestamp long"
-    spark = session(long_rows=False)
+    spark = session(short_rows=True)
     table = spark.read.csv(ratings_file, schema, header=True)
     table = table.withColumn("weight", F.lit(1.0)).cache()
     # MLlib's timed fit is its fourth, so ours gets a short one to warm up. The last phases count.

@@ -115,8 +115,7 @@ def _warm_up_spark(pipeline: Pipeline) -> None:
 
     def start() -> None:
         with suppress(Exception):
-            one_task = session(pipeline.has_long_rows).range(1, numPartitions=1)
-            one_task.mapInArrow(load_modules, "id long").collect()
+            session().range(1, numPartitions=1).mapInArrow(load_modules, "id long").collect()
 
     threading.Thread(target=start, daemon=True).start()
 

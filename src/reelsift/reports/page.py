@@ -5,7 +5,6 @@ from typing import Any
 
 from jinja2 import ChainableUndefined, Environment, PackageLoader
 
-from reelsift.releases.store import Store
 from reelsift.reports.charts import Axis
 from reelsift.reports.formats import FORMATS, METRICS, MISSING, figure, figure_name, since_live
 from reelsift.reports.tense import in_the_past
@@ -54,7 +53,7 @@ def _render(run: Run, record: Record, results: dict[str, dict], links: dict[str,
         seconds=run.seconds,
         checks=checks,
         links=links,
-        listing=Store(run.workspace.releases(run.pipeline.name)).command("releases"),
+        listing=run.releases.command("releases"),
     )
 
 

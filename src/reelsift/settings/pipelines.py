@@ -104,7 +104,8 @@ class Settings(BaseModel):
     seed: int = Field(0, ge=0, lt=2**31, description="Seeds the split and the training.")
     publish: bool = Field(True, description="Make the release live. If off, it is held.")
     force: bool = Field(
-        False, description="Train even if nothing has changed since the live release."
+        False,
+        description="Train even if nothing has changed since the live release, with no head start.",
     )
 
     @classmethod

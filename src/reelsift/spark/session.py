@@ -33,28 +33,28 @@ SQL: dict = {
 BATCH_BYTES = "spark.sql.execution.arrow.maxBytesPerBatch"
 # Spark's own 64 MB is too much for long rows: several batches are on their way at once. Under any
 # limit but the largest, it measures the batch after every row, which takes most of a pass's time.
-FOR_LONG_ROWS, FOR_SHORT_ROWS = "16m", str(2**31 - 1)
+FOR_ANY_ROWS, FOR_SHORT_ROWS = "16m", str(2**31 - 1)
 
 _starting = threading.Lock()  # `run` starts Spark in a thread, which a task must wait for
 
 
-def session(long_rows: bool = True) -> SparkSession:
+def session(short_rows: bool = False) -> SparkSession:
     """The session of this process, started on first use."""
     with _starting:
-        spark = _started(long_rows)
-    limit = FOR_LONG_ROWS if long_rows else FOR_SHORT_ROWS
+        spark = _started(short_rows)
+    limit = FOR_SHORT_ROWS if short_rows else FOR_ANY_ROWS
     spark.conf.set(BATCH_BYTES, _chosen().get(BATCH_BYTES, limit))
     return spark
 
 
-def _started(long_rows: bool) -> SparkSession:
+def _started(short_rows: bool) -> SparkSession:
     with suppress(PySparkRuntimeError):
         return SparkSession.active()
     master = os.environ.get(MASTER_VARIABLE) or THIS_MACHINE
     if not master.startswith("sc://"):
         return driver(master, {})
     # A setting holds for all of a session, and both pipelines may be running.
-    return _connected(master if long_rows else shared_session.sibling(master, "short rows"))
+    return _connected(shared_session.sibling(master, "short rows") if short_rows else master)
 
 
 def driver(master: str, options: dict) -> SparkSession:

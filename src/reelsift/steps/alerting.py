@@ -36,7 +36,7 @@ def _without_rows(run: Run, message: str) -> str:
     """Say where a row is and not what it holds, since nothing can be erased from a chat."""
     from reelsift.validation.offenders import PLACE, phrase
 
-    suites = [each for result in run.results.values() for each in result.get("checks", {}).values()]
+    suites = run.checks.values()
     for example in (row for suite in suites for check in suite for row in check["examples"][:1]):
         place = phrase({name: example[name] for name in PLACE if name in example})
         message = message.replace(phrase(example), place or "a row that the report shows")

@@ -12,7 +12,6 @@ from reelsift import ledger
 from reelsift.errors import ReelsiftError
 from reelsift.files import write_json, write_text
 from reelsift.pipelines import PIPELINES
-from reelsift.releases.store import Store
 from reelsift.reports import page
 from reelsift.results import Ending
 from reelsift.runs import Run, TaskRecord, now
@@ -37,7 +36,7 @@ def finish(run: Run, *, stopped: bool = False) -> Ending:
     if not ending:
         ending, failed_task = verdict(run, stopped=stopped)
         release = run.latest("release") or run.release_id
-        kept = release if release in _store(run).ids() else None
+        kept = release if release in run.releases.ids() else None
         run.update(ending=ending, failed_task=failed_task, release=kept)
     run.update(finished=run.record.finished or now())
     if all(each.record.finished for each in _all_runs(run.workspace)):
@@ -58,7 +57,7 @@ def finish(run: Run, *, stopped: bool = False) -> Ending:
 
 def verdict(run: Run, *, stopped: bool = False) -> Verdict:
     """How a run ended, told from its tasks' records. It was `stopped` if a person ended it."""
-    tasks, pointer = run.tasks, _store(run).pointer()
+    tasks, pointer = run.tasks, run.releases.pointer()
     endings = {name: task.ending for name, task in tasks.items() if task.ending}
     for ending in endings.values():
         if ending.is_success:
@@ -108,10 +107,6 @@ def tidy(run: Run) -> None:
                 ledger.keep(other)
             # A stopped run's last Spark job may have written to its data after it was closed.
             shutil.rmtree(other.folder if place > keep else other.data, ignore_errors=True)
-
-
-def _store(run: Run) -> Store:
-    return Store(run.workspace.releases(run.pipeline.name))
 
 
 def _all_runs(workspace: Workspace) -> list[Run]:

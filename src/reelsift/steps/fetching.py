@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from reelsift.releases.release import Release
-from reelsift.releases.store import Store
 from reelsift.results import Ending, Result
 from reelsift.runs import Run, now
 from reelsift.settings import deployment
@@ -91,7 +90,7 @@ def download(run: Run, own_settings: Mapping[str, Any]) -> Downloaded:
         catalogue_table=getattr(settings, "catalogue_table", None),
         progress=_every_tenth(),
     )
-    store = Store(run.workspace.releases(run.pipeline.name))
+    store = run.releases
     live = store.sound_live()
     live_id = live.id if live else None
     if live and live.manifest["source"]["sha256"] != fetched.sha256:

@@ -61,7 +61,7 @@ def _arguments(run: Run, step: Step, reads: Sequence[str], given: dict[str, Any]
     if "spark" in wanted:
         from reelsift.spark.session import session
 
-        arguments["spark"] = session(run.pipeline.has_long_rows)
+        arguments["spark"] = session(short_rows=bool(run.latest("has_short_rows")))
     inputs = [name for name in wanted if name not in {*arguments, "return"}]
     for name, task in zip(inputs, reads, strict=True):
         arguments[name] = run.result(task, wanted[name])

@@ -48,7 +48,7 @@ class Candidate:
 def publish(candidate: Candidate, measure: Measuring, verify: Callable[[], None]) -> Published:
     """A retry picks up wherever the last try stopped, so a run makes one release at most."""
     run = candidate.run
-    store, release = Store(run.workspace.releases(run.pipeline.name)), run.release_id
+    store, release = run.releases, run.release_id
     if release not in store.ids():
         verify()
     # Comparing is too slow to keep a rollback waiting, so do it again if the pointer moved.

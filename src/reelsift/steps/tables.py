@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from reelsift.results import Result
 
 SMALL = 150_000  # rows
+SHORT = 300  # bytes a row
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ def stored(table: DataFrame, path: Path) -> DataFrame:
 def stream(path: Path) -> pa.RecordBatchReader:
     """A stored table a batch at a time, in order, without Spark."""
     return ds.dataset(path).scanner().to_reader()
+
+
+def has_short_rows(file: Path) -> bool:
+    """On average, in every row group, so that a batch of a fixed number of rows is small."""
+    stored = pq.read_metadata(file)
+    groups = map(stored.row_group, range(stored.num_row_groups))
+    return all(group.total_byte_size <= SHORT * group.num_rows for group in groups)
 
 
 def _not_a_glob(path: Path) -> str:

@@ -2,6 +2,7 @@ import pytest
 
 from reelsift.movies.data import cast
 from reelsift.movies.data.census import Census
+from reelsift.movies.data.csr import DAY
 from reelsift.movies.data.describe import describe, histogram
 
 RANGE = {"min_rating": 0.5, "max_rating": 5.0}
@@ -73,12 +74,12 @@ def test_an_event_weighs_its_kind_times_its_strength(cast_rows):
 
 
 def test_a_window_keeps_the_last_days_and_rows_without_a_time(spark):
-    times = [0, 8 * cast.DAY, 10 * cast.DAY, None, 99 * cast.DAY]  # the last is in the future
+    times = [0, 8 * DAY, 10 * DAY, None, 99 * DAY]  # the last is in the future
     loaded = spark.createDataFrame(
         [(None if time is None else str(time),) for time in times], "timestamp string"
     )
 
-    kept = cast.within(loaded, days=2, max_time=20 * cast.DAY)
+    kept = cast.within(loaded, days=2, max_time=20 * DAY)
 
     assert kept.collect() == loaded.collect()[1:]
 

@@ -1,14 +1,15 @@
 """Each kernel against the same arithmetic in plain NumPy."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
 
 from reelsift.movies.engine import kernels
-from reelsift.movies.models.als import svd
+from reelsift.movies.models.als import svd, variational
 from reelsift.movies.models.als.implicit import Factors
-from reelsift.movies.models.als.variational import FixedSide, means_of
+from reelsift.movies.models.als.variational import FixedSide, means_of, point_moments
 from tests.movies.making import history
 
 FILMS, RANK = 700, 5
@@ -76,6 +77,22 @@ def test_posterior_is_that_of_a_regression_on_uncertain_films(block):
         assert moments[row, : -size - 1] == pytest.approx(second[np.tril_indices(size)], abs=1e-5)
         error = unexplained - 2 * mean @ pull + np.sum(gram * second)
         assert errors[row] == pytest.approx(error, rel=1e-4, abs=1e-5)
+
+
+def test_moments_in_files_and_in_stretches_give_the_same_posterior(tmp_path, monkeypatch):
+    block = history([], [3], [0, 299, 300, 699], range(0, FILMS, 2))
+    whole = FixedSide(point_moments(vectors(FILMS, RANK + 1)), vectors(FILMS) ** 2, 0.7, 3.0, 1.2)
+    prior = vectors(len(block), RANK + 1), np.eye(RANK + 1), np.ones(len(block), np.float32)
+    expected = whole.solve(*prior, block)
+    files = [tmp_path / f"{part}.npy" for part in range(3)]
+    for file, part in zip(files, np.split(whole.moments, [300, 300]), strict=True):
+        np.save(file, part)
+    monkeypatch.setattr(variational, "ROWS_AT_ONCE", 3)
+
+    found = replace(whole, moments=files).solve(*prior, block)
+
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours == pytest.approx(theirs, rel=1e-4, abs=1e-5)
 
 
 @blocks

@@ -7,9 +7,9 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from reelsift import repeats
+from reelsift.movies.data.csr import DAY
 
 PAIR = ["user_id", "item_id"]
-DAY = 86_400
 LARGEST_WEIGHT = 1e30  # single precision must hold a sum of them
 
 

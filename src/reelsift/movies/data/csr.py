@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from reelsift.movies.data.ids import UNKNOWN
 from reelsift.movies.data.strength import LIKE
 
+DAY = 86_400  # times are in epoch seconds
+
 
 @dataclass(frozen=True)
 class Block:

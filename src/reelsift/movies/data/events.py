@@ -7,7 +7,7 @@ import numpy as np
 
 from reelsift.movies.data.csr import History
 from reelsift.movies.data.strength import Scale
-from reelsift.movies.engine.top_k import compiled
+from reelsift.movies.engine.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Events:
         return pair if (pair != np.arange(len(pair), dtype=np.int32)).any() else None
 
 
-@compiled
+@kernel
 def _number_pairs(indptr: np.ndarray, items: np.ndarray, pair: np.ndarray) -> None:
     """Each event gets the place of its user's first event with the same item."""
     firsts = np.full(items.max() + 1, -1, np.int32)

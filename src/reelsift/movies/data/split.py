@@ -11,14 +11,13 @@ from typing import Literal
 import numpy as np
 
 from reelsift.movies.data import interactions
-from reelsift.movies.data.csr import History
+from reelsift.movies.data.csr import DAY, History
 from reelsift.movies.data.events import Events
 from reelsift.movies.data.layout import Layout
 from reelsift.movies.data.strength import Scale
 from reelsift.movies.data.summary import sampled
 
 Method = Literal["time", "latest", "next", "random"]
-DAY = 86_400
 
 # Small data needs many cut-offs to give enough lists, and can afford them.
 WORK_IN_ALL = 8_000_000

@@ -1,15 +1,14 @@
 """The k best items for each user that the user has not seen, without sorting all of them."""
 
-import numba
 import numpy as np
+
+from reelsift.movies.engine.kernels import kernel
 
 NONE = -1  # fills a list when too few items are left
 LOWEST = np.float32(-1e30)
 
-compiled = numba.njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 
-
-@compiled
+@kernel
 def insert(item: int, score: float, items: np.ndarray, scores: np.ndarray) -> None:
     """Put an item that beats the last of a list in its place. Of equals, the earlier leads."""
     at = len(scores) - 1
@@ -19,7 +18,7 @@ def insert(item: int, score: float, items: np.ndarray, scores: np.ndarray) -> No
     items[at], scores[at] = item, score
 
 
-@compiled
+@kernel
 def of_scores(
     indptr: np.ndarray,
     seen: np.ndarray,
@@ -43,7 +42,7 @@ def of_scores(
             is_open[seen[at]] = allowed[seen[at]]
 
 
-@compiled
+@kernel
 def of_chart(
     indptr: np.ndarray, seen: np.ndarray, chart: np.ndarray, allowed: np.ndarray, lists: np.ndarray
 ) -> None:

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from reelsift.drift import Histogram, Measure, Measures, Memory
+from reelsift.movies.data.csr import DAY
 from reelsift.movies.data.ids import UNKNOWN
 from reelsift.movies.evaluation.arrivals import EXAMPLES, Difference, examples
 from reelsift.movies.serving.model import Model
 
-YEAR = 365 * 86_400
+YEAR = 365 * DAY
 # An epoch time that has lost digits falls before 1980. Data that is mostly so old means it.
 CUT_SHORT, RECENT = 10 * YEAR, 20 * YEAR
 

@@ -31,6 +31,7 @@ class Users(NamedTuple):
 @dataclass(frozen=True)
 class Attributes(Source):
     proposals: ClassVar[int] = 10
+    amends_last: ClassVar[bool] = True
 
     vectors: np.ndarray
     ages: np.ndarray  # the log of the years by which each item is older than the newest

@@ -4,7 +4,7 @@ import numpy as np
 
 from reelsift.movies.data.csr import History
 from reelsift.movies.engine import top_k
-from reelsift.movies.engine.top_k import compiled
+from reelsift.movies.engine.kernels import kernel
 from reelsift.movies.models.source import Features
 
 # How much an item counts for each item since: from the last alone to nearly the whole history.
@@ -57,7 +57,7 @@ def search(
     return lists
 
 
-@compiled
+@kernel
 def _profiles(
     indptr: np.ndarray,
     items: np.ndarray,
@@ -81,7 +81,7 @@ def _profiles(
                 mean[f] /= total
 
 
-@compiled
+@kernel
 def _dots(
     queries: np.ndarray, vectors: np.ndarray, candidates: np.ndarray, products: np.ndarray
 ) -> None:

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from reelsift.movies.data.csr import History
+from reelsift.movies.data.csr import DAY, History
 from reelsift.movies.engine import top_k
 from reelsift.movies.models.source import Features, FitContext, Source
 
 if TYPE_CHECKING:
     from reelsift.movies.data.interactions import Interactions
 
-DAY = 86_400
 WINDOWS = (1, 3, 7, 14, 30)  # days
 # An event counts half once this share of all events has come since. Time is told in events here,
 # so that the same numbers suit a busy site and a quiet one.

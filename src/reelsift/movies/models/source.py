@@ -41,6 +41,7 @@ class Source(ABC):
     """
 
     proposals: ClassVar[int]  # for each user
+    amends_last: ClassVar[bool] = False  # as the end of a list is what others' changes push out
 
     @classmethod
     @abstractmethod

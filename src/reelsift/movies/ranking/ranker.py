@@ -79,7 +79,7 @@ class TwoStage:
         self, history: History, candidates: Candidates, n: int, eligible: np.ndarray
     ) -> np.ndarray:
         lists = self.ranker.top(candidates, n)
-        for source in self.sources.values():
+        for source in sorted(self.sources.values(), key=lambda each: each.amends_last):
             lists = source.amend(history, lists, eligible)
         return lists
 

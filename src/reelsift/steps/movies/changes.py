@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from reelsift.drift import Changes, Measure, Measures, Memory
+from reelsift.movies.data.csr import DAY
 from reelsift.movies.data.layout import Layout
-from reelsift.movies.data.split import DAY, Folds
+from reelsift.movies.data.split import Folds
 from reelsift.movies.evaluation import arrivals, feed
 from reelsift.movies.evaluation import live as scoring
 from reelsift.movies.evaluation.feed import Snapshot

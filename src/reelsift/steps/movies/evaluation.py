@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 from reelsift.movies.evaluation import lists, stars
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.steps import gating
-from reelsift.steps.movies.data import Split
+from reelsift.steps.movies.blocks import Split
 from reelsift.steps.movies.results import Ranked, Scored, Trained, Verdict
 
 # The share by which RMSE may exceed the baseline's. MLlib's ALS has no biases, and often does.

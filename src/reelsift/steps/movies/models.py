@@ -14,11 +14,11 @@ from reelsift.movies.serving import draft
 from reelsift.movies.serving.model import Model
 from reelsift.movies.training import first_stage, head_start, mllib, ranker
 from reelsift.movies.training.first_stage import EXPLICIT_ALS
-from reelsift.releases.store import Store
 from reelsift.runs import Run
 from reelsift.settings.pipelines import MovieSettings
 from reelsift.steps import tables
-from reelsift.steps.movies.data import Loaded, Split
+from reelsift.steps.movies.blocks import Split, head_start_terms
+from reelsift.steps.movies.data import Loaded
 from reelsift.steps.movies.results import Drafted, Ranked, Trained, Verdict
 
 
@@ -79,10 +79,11 @@ def recommend(
 ) -> Drafted:
     chosen = ranked.choices.chart, verdict.personal
     fill = partial(draft.fill, run.draft, split.folds.release, settings, *chosen)
-    split.layout(spark).where_it_fits(fill)
-    head_start.leave(run.draft, split.terms, split.folds, split.layout(spark))
+    layout = split.layout(spark)
+    layout.where_it_fits(fill)
+    head_start.leave(run.draft, head_start_terms(run, settings), split.folds, layout)
     model = Model.open(run.draft)
-    live = Store(run.workspace.releases(run.pipeline.name)).sound_live()
+    live = run.releases.sound_live()
     found = model.items.find(settings.exclude)
     strays = [id for id, item in zip(settings.exclude, found, strict=True) if item == UNKNOWN]
     warning = f"In `exclude`, these are no film's id: {', '.join(strays)}."

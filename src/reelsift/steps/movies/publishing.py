@@ -15,7 +15,8 @@ from reelsift.steps import publishing, tables
 from reelsift.steps.checks import Suite, Validated, refusal
 from reelsift.steps.fetching import Downloaded
 from reelsift.steps.movies import changes
-from reelsift.steps.movies.data import Split, valid_ratings
+from reelsift.steps.movies.blocks import Split
+from reelsift.steps.movies.data import valid_ratings
 from reelsift.steps.movies.results import Drafted, Verdict
 from reelsift.steps.publishing import Candidate, Published
 
