@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 ZERO, ONE = np.float32(0), np.float32(1)
+AHEAD = 8  # entries by which a vector is asked for before it is read
 Index = int | np.integer
 
 
@@ -42,6 +43,10 @@ def add_scaled(
     totals.ravel()[to : to + length] += weight * values.ravel()[at : at + length]
 
 
+def prefetch(length: int, values: np.ndarray, at: Index) -> None:
+    """Ask the processor for values that will soon be read. Only `simd`'s form does anything."""
+
+
 @cache
 def conjugate_gradient(rank: int) -> Callable[..., None]:
     """Move each row x of `mine` towards the solution of (I + Σ c v vᵀ) x = Σ (1 + c) t v.
@@ -60,6 +65,7 @@ def conjugate_gradient(rank: int) -> Callable[..., None]:
         mine: np.ndarray,
         steps: int,
     ) -> None:
+        last, ahead = np.uint64(len(indices) - 1), np.uint64(AHEAD)
         residual = np.empty(rank, np.float32)
         direction = np.empty(rank, np.float32)
         image = np.empty(rank, np.float32)
@@ -74,6 +80,7 @@ def conjugate_gradient(rank: int) -> Callable[..., None]:
                 for f in range(rank):
                     image[f] = direction[f]
                 for j in range(first, end):
+                    prefetch(rank, theirs, indices[min(j + ahead, last)] * rank)
                     aim = aiming * (ONE + confidence[j]) * targets[j]
                     add_pull(rank, image, theirs, indices[j], direction, confidence[j], aim)
                 if step == 0:
@@ -133,6 +140,8 @@ def evidence(size: int) -> Callable[..., None]:
                 end = min(j + 256, ends[row])
                 while j < end and indices[j] < limit:
                     other, weight = indices[j] - offset, their_noise_precision[indices[j]]
+                    soon = indices[min(j + AHEAD, len(indices) - 1)] - offset
+                    prefetch(width, theirs, soon * width)
                     target = weight * targets[j]
                     squares += target * targets[j]
                     add_scaled(width, batch, 0, theirs, other * width, weight)
@@ -262,6 +271,9 @@ def trails(rank: int) -> Callable[..., None]:
             trail.fill(0)
             for step in range(indptr[row + 1] - indptr[row]):
                 j = indptr[row + 1] - 1 - step if backwards else indptr[row] + step
+                soon = items[min(max(j + (-AHEAD if backwards else AHEAD), 0), len(items) - 1)]
+                prefetch(rank, vectors, soon * rank)
+                prefetch(rank, sums, soon * rank)
                 item, given, taken = items[j], gives[j], takes[j]
                 for f in range(rank):
                     sums[item, f] += taken * trail[f]

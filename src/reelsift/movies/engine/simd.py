@@ -1,4 +1,4 @@
-"""Teach Numba `kernels.add_pull` and `kernels.add_scaled` as a few whole-vector instructions.
+"""Teach Numba `add_pull`, `add_scaled` and `prefetch` of `kernels`, as a few instructions each.
 
 Given loops, the compiler stores and reloads the sum for every rating. Given vectors of a known
 length, it keeps the sum in registers, which makes implicit ALS nearly three times as fast.
@@ -11,9 +11,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from reelsift.movies.engine.kernels import add_pull, add_scaled
+from reelsift.movies.engine.kernels import add_pull, add_scaled, prefetch
 
 FLOAT, INDEX, FAST = ir.FloatType(), ir.IntType(32), ("fast",)
+BYTE, CACHE_LINE = ir.IntType(8), 64
 
 
 @overload(add_pull, prefer_literal=True, inline="always")
@@ -31,6 +32,25 @@ def _compiled_scaled(length, totals, to, values, at, weight):  # type: ignore[no
         _add(length, totals, to, values, at, weight)
 
     return call
+
+
+@overload(prefetch, prefer_literal=True, inline="always")
+def _compiled_prefetch(length, values, at):  # type: ignore[no-untyped-def]
+    return lambda length, values, at: _prefetch(length, values, at)
+
+
+@intrinsic(prefer_literal=True)
+def _prefetch(_: Any, length: Any, values: Any, at: Any) -> Any:
+    def emit(context: Any, code: Any, signature: Any, given: Any) -> Any:
+        start = _address(context, code, BYTE, values, given[1], given[2])
+        kind = ir.FunctionType(ir.VoidType(), [start.type, INDEX, INDEX, INDEX])
+        ask = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch.p0")
+        to_read, to_keep, as_data = INDEX(0), INDEX(3), INDEX(1)
+        for offset in range(0, 4 * length.literal_value, CACHE_LINE):
+            code.call(ask, [code.gep(start, [INDEX(offset)]), to_read, to_keep, as_data])
+        return context.get_dummy_value()
+
+    return types.void(length, values, types.intp), emit
 
 
 @intrinsic(prefer_literal=True)
