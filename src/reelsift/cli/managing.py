@@ -42,7 +42,11 @@ def releases(
     if as_json:
         keys = ("release", "live", "created", "metrics", "state", "move")
         return show_json([{key: entry[key] for key in keys} for entry in listing])
-    headline = PIPELINES[pipeline].headline
+    headline = [  # events have no RMSE
+        metric
+        for metric in PIPELINES[pipeline].headline
+        if any(entry["metrics"].get(metric) is not None for entry in listing)
+    ]
     rows = [
         {"release": entry["release"], "state": entry["state"]}
         | {metric: entry["metrics"].get(metric) for metric in headline}

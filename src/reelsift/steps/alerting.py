@@ -39,5 +39,5 @@ def _without_rows(run: Run, message: str) -> str:
     suites = run.checks.values()
     for example in (row for suite in suites for check in suite for row in check["examples"][:1]):
         place = phrase({name: example[name] for name in PLACE if name in example})
-        message = message.replace(phrase(example), place or "a row that the report shows")
+        message = message.replace(f", first at {phrase(example)}", place and f", first at {place}")
     return message

@@ -121,7 +121,10 @@ class Catalogue:
             (source if key.links.file in source.unread else self._events).claim([key.links])
             how += f" through {key.links.file.name}"
         if key.links or key.named != keys.THE_EVENTS_OWN:
-            self.warnings.append(f"{first.file.name}: matched its films to the events' {how}.")
+            self.warnings.append(
+                f"{first.file.name}: joined it to the events {how}. If that is the wrong column, "
+                "set catalogue_key."
+            )
         if unlinked := key.links and len(rows) - len(pc.unique(key.rows)):
             self.warnings.append(
                 f"{first.file.name}: left out {unlinked:,} film(s) without a link."
