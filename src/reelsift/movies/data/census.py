@@ -1,4 +1,4 @@
-"""Who and what the events are about. It is all of them that reaches the driver."""
+"""The distinct users and items of the events, which is all that the driver holds of them."""
 
 from dataclasses import dataclass
 from pathlib import Path
