@@ -73,6 +73,8 @@ def simulate(size: Size, seed: int = 0) -> tuple[pa.Table, pa.Table]:
     fashion = np.where(age < 0, 0, 1 + 6 / (1 + age.clip(0)) ** 2)
     odds = np.exp(fame + 1.3 * tastes @ traits.T)[:, None, :] * fashion
     counts = _activity(size, rng)
+    if counts.max() > size.items:
+        raise ValueError(f"The keenest user needs {counts.max():,} distinct films.")
     likings = rng.integers(TASTES, size=(size.users, 2))
     items, times, leanings = _watch(counts, likings, odds.cumsum(axis=2), rng)
 

@@ -82,7 +82,7 @@ def test_a_run_starts_afresh_if(release, tmp_path, rows, method, terms):
 
 @pytest.mark.slow
 def test_a_large_retraining_takes_it_and_does_as_well_until_a_user_is_erased(spark, tmp_path):
-    ratings, _ = simulate.simulate(simulate.Size(2_400_000, 12_000, 2_000))
+    ratings, _ = simulate.simulate(simulate.Size(2_400_000, 12_000, 5_000))
     ratings, source = ratings.sort_by("timestamp"), tmp_path / "ratings.csv"
     workspace = tmp_path / "workspace"
 
