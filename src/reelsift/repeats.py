@@ -20,16 +20,14 @@ BUCKET_STARTS = np.arange(256, dtype=np.uint64) << 56
 
 def surely_none(table: DataFrame) -> bool:
     """True if no two rows are equal. False proves nothing."""
-    hashes = _repeated_hashes(table)
-    return hashes is not None and not len(hashes)
+    return _is_empty(_repeated_hashes(table))
 
 
 def surely_disjoint(one: DataFrame, other: DataFrame) -> bool:
     """True if no row is in both, though rows may repeat within each. False proves nothing."""
     # The lowest bit of a hash gives way to tell which table it is from.
     even, odd = F.xxhash64("*").bitwiseAND(-2), F.xxhash64("*").bitwiseOR(1)
-    hashes = _listed(one.select(even).union(other.select(odd)), differing_by=1)
-    return hashes is not None and not len(hashes)
+    return _is_empty(_listed(one.select(even).union(other.select(odd)), differing_by=1))
 
 
 def apart(table: DataFrame, keys: Sequence[str]) -> tuple[DataFrame, DataFrame]:
@@ -47,6 +45,10 @@ def apart(table: DataFrame, keys: Sequence[str]) -> tuple[DataFrame, DataFrame]:
 def sort_keys(keys: Sequence[str]) -> list[Column | str]:
     """Spark sorts quickly as long as the first key settles the order, which a hash does."""
     return [F.xxhash64(*keys), *keys]
+
+
+def _is_empty(listed: pa.Table | None) -> bool:
+    return listed is not None and not len(listed)
 
 
 def _repeated_hashes(table: DataFrame) -> pa.Table | None:

@@ -173,7 +173,7 @@ class Store:
 def _state(release: str, pointer: Pointer, move: Move | None, held: str | None) -> str:
     if release == pointer.release:
         return "live"
-    if held:  # the message of its run
+    if held:  # the message of its run, which is all that a manifest records of the verdict
         return "held" if held.startswith(f"Release {release} is held") else "refused"
     if move and move.action == "rollback":
         return "rolled back"

@@ -19,7 +19,7 @@ OPTIONS = {
 
 def environment(port: int) -> dict[str, str]:
     """What the server and its clients must share."""
-    # Spark keeps Python workers and compiled queries by session, so all tasks join the same one.
+    # Spark keeps Python workers and compiled queries by session, so tasks share their sessions.
     # Its client sends a token without TLS only to the very name `localhost`.
     return {
         MASTER_VARIABLE: f"sc://localhost:{port}/;session_id={uuid.uuid4()}",

@@ -40,21 +40,20 @@ _starting = threading.Lock()  # `run` starts Spark in a thread, which a task mus
 
 def session(short_rows: bool = False) -> SparkSession:
     """The session of this process, started on first use."""
+    master = os.environ.get(MASTER_VARIABLE) or THIS_MACHINE
+    if short_rows:  # a setting holds for all of a session, and both pipelines may be running
+        master = shared_session.sibling(master, "short rows")
     with _starting:
-        spark = _started(short_rows)
+        spark = _started(master)
     limit = FOR_SHORT_ROWS if short_rows else FOR_ANY_ROWS
     spark.conf.set(BATCH_BYTES, _chosen().get(BATCH_BYTES, limit))
     return spark
 
 
-def _started(short_rows: bool) -> SparkSession:
+def _started(master: str) -> SparkSession:
     with suppress(PySparkRuntimeError):
         return SparkSession.active()
-    master = os.environ.get(MASTER_VARIABLE) or THIS_MACHINE
-    if not master.startswith("sc://"):
-        return driver(master, {})
-    # A setting holds for all of a session, and both pipelines may be running.
-    return _connected(shared_session.sibling(master, "short rows") if short_rows else master)
+    return _connected(master) if master.startswith("sc://") else driver(master, {})
 
 
 def driver(master: str, options: dict) -> SparkSession:

@@ -1,4 +1,4 @@
-"""Let tasks share one Spark Connect session, which keeps Python workers and queries warm."""
+"""Let tasks share Spark Connect sessions, which keep Python workers and queries warm."""
 
 import atexit
 import re
@@ -32,7 +32,7 @@ def join(address: str, options: dict) -> SparkSession:
 
 
 def sibling(address: str, name: str) -> str:
-    """The address of another session on the same server, the same for all who ask."""
+    """Another session on the same server, the same for all who ask, if the address names one."""
     return SESSION_ID.sub(str(uuid.uuid5(uuid.NAMESPACE_URL, f"{address} {name}")), address)
 
 

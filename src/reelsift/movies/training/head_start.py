@@ -36,7 +36,7 @@ class Origin:
 def take(release: Path, terms: dict, folds: Folds, layout: Layout) -> bool:
     """Lay out a release's head start for this run's first fits, if it has one that suits."""
     kept = release / FOLDER
-    if not (kept.is_dir() and _gains(folds, layout)):
+    if not (kept.is_dir() and applies(folds, layout)):
         return False
     theirs, ours = arrays.load(Origin, kept), _origin(terms, folds, layout)
     places = layout.items.among(arrays.load(Ids, kept / "items"))
@@ -61,13 +61,13 @@ def leave(release: Path, terms: dict, folds: Folds, layout: Layout) -> None:
     taken, kept = layout.root / FOLDER, release / FOLDER
     if taken.is_dir():
         shutil.copytree(taken, kept)
-    elif _gains(folds, layout):
+    elif applies(folds, layout):
         _copy(layout.models(0), layout.models(folds.first_test), np.asarray, kept)
         arrays.save(layout.items, kept / "items")
         arrays.save(_origin(terms, folds, layout), kept)
 
 
-def _gains(folds: Folds, layout: Layout) -> bool:
+def applies(folds: Folds, layout: Layout) -> bool:
     """Only cut-offs in time can show that a fit has not seen today's test rows."""
     return folds.method == "time" and layout.fold(folds.first_test).is_large
 

@@ -79,7 +79,9 @@ def _take_head_start(
     run: Run, settings: MovieSettings, folds: splitting.Folds, layout: Layout
 ) -> str | None:
     """The release that gave one, if any did."""
-    live = None if settings.force or settings.solver == "mllib" else run.releases.sound_live()
+    if settings.force or settings.solver == "mllib" or not head_start.applies(folds, layout):
+        return None  # before the live release is checksummed
+    live = run.releases.sound_live()
     if live and head_start.take(live.folder, head_start_terms(run, settings), folds, layout):
         return live.id
     return None
