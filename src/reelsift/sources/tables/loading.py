@@ -20,6 +20,7 @@ from reelsift.sources.tables.columns import Shape, key
 from reelsift.sources.tables.file import File, files_in
 from reelsift.sources.tables.formats import matching, open_table
 from reelsift.sources.tables.table import SAMPLE_ROWS, Table, some
+from reelsift.sources.threads import ahead
 
 ROW_GROUP_BYTES = 16 << 20  # Spark gives a task whole row groups
 FEW_VALUED = ["file", "file_order", "rating", "event", "label"]
@@ -161,14 +162,15 @@ def store(
     `file_order` numbers the files as they were read, so it and `line` order the rows.
     """
 
-    def placed(batch: pa.Table, at: int) -> pa.Table:
+    def placed(read: tuple[int, pa.Table]) -> pa.Table:
+        at, batch = read[0], spell(read[1])
         place = {"file_order": pa.scalar(at, pa.int32()), "file": parts[at].file.name}
         for name, value in place.items():
             batch = batch.add_column(0, name, pa.repeat(value, len(batch)))
         return batch
 
-    schema, rows = placed(spell(parts[0].no_rows()), 0).schema, 0
-    batches = (placed(spell(one), at) for at, part in enumerate(parts) for one in part.batches())
+    schema, rows = placed((0, parts[0].no_rows())).schema, 0
+    batches = ahead(placed, ((at, one) for at, part in enumerate(parts) for one in part.batches()))
     target.parent.mkdir(parents=True, exist_ok=True)
     with (
         replacing(target) as aside,

@@ -16,6 +16,7 @@ from reelsift.sources.tables.columns import Shape
 from reelsift.sources.tables.dialects import Dialect, Record
 from reelsift.sources.tables.file import File
 from reelsift.sources.tables.table import Table, counting
+from reelsift.sources.threads import ahead
 
 
 class TextTable(Table):
@@ -45,11 +46,11 @@ class TextTable(Table):
 
     def batches(self) -> Iterator[pa.Table]:
         self.blank_rows = 0
-        dialect, line, unfinished = self.layout.dialect, 1, ""
-        for block in chain(text.blocks(self.file.path, self.file.encoding), [""]):
-            dialect = dialect.having_seen(block)
-            may_be_regular = block and not unfinished and line > self.layout.start
-            if may_be_regular and (batch := self._regular(block, dialect, line)):
+        line, unfinished = 1, ""
+        for block, dialect, regular in ahead(self._parsed, self._blocks()):
+            if regular and not unfinished and line > self.layout.start:
+                values = {role: regular[role] for role in self.positions}
+                batch = self.batch(counting(line, len(regular)), values)
                 line += len(batch)
             else:
                 lines = dialects.lines_of(unfinished + block)
@@ -59,6 +60,15 @@ class TextTable(Table):
                 limits.check_field(self.file.name, line, len(unfinished) - text.CHUNK_BYTES)
             if batch:
                 yield batch
+
+    def _blocks(self) -> Iterator[tuple[str, Dialect]]:
+        """An empty block marks the end."""
+        dialect = self.layout.dialect
+        for block in chain(text.blocks(self.file.path, self.file.encoding), [""]):
+            yield block, (dialect := dialect.having_seen(block))
+
+    def _parsed(self, seen: tuple[str, Dialect]) -> tuple[str, Dialect, pa.Table | None]:
+        return *seen, self._regular(*seen)
 
     def _is_row(self, line: str) -> bool:
         separator = self.layout.dialect.separator
@@ -71,10 +81,10 @@ class TextTable(Table):
     def _text_takes_the_rest(self) -> bool:
         return self.layout.positions.get(self.shape.free_text or "") == self.layout.filled - 1
 
-    def _regular(self, block: str, dialect: Dialect, line: int) -> pa.Table | None:
+    def _regular(self, block: str, dialect: Dialect) -> pa.Table | None:
         """Arrow's parser is many times faster, and right where each line is one full row."""
         separator, width = dialect.separator, self.layout.width
-        if self._text_takes_the_rest and width > self.layout.filled:
+        if not block or (self._text_takes_the_rest and width > self.layout.filled):
             return None
         if len(separator) > 1:
             block, separator = block.replace(separator, dialects.WHOLE_LINE), dialects.WHOLE_LINE
@@ -105,7 +115,7 @@ class TextTable(Table):
         values = {role: parsed[name] for role, name in names.items()}
         if dialect.padded:
             values = {role: pc.utf8_ltrim(value, " ") for role, value in values.items()}
-        return self.batch(counting(line, len(parsed)), values)
+        return pa.table(values)
 
     def _irregular(self, records: list[Record]) -> pa.Table:
         first = self.layout.start + bool(self.header)

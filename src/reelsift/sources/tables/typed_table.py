@@ -16,9 +16,10 @@ from reelsift.sources import folders, limits
 from reelsift.sources.tables.columns import Rows, Shape
 from reelsift.sources.tables.file import File
 from reelsift.sources.tables.table import SAMPLE_ROWS, Table, counting
+from reelsift.sources.threads import ahead
 
 BATCH_ROWS = 1 << 17
-BATCH_BYTES = 64 << 20
+BATCH_BYTES = 16 << 20
 SAMPLE_CHARACTERS = 300
 
 
@@ -46,16 +47,24 @@ class TypedTable(Table):
 
     def batches(self) -> Iterator[pa.Table]:
         names = {role: self.header[at] for role, at in self.positions.items()}
-        line = 1
+
+        def spelt_out(piece: tuple[int, pa.RecordBatch]) -> pa.Table:
+            line, rows = piece
+            values = {role: as_text(rows[name]) for role, name in names.items()}
+            return self.batch(counting(line, len(rows)), values)
+
         with self._in_words():
-            for batch in self._scan(list(dict.fromkeys(names.values())), BATCH_ROWS):
-                # A long text that repeats is stored once, so it is measured before it is spelt out.
-                longest = max(self._longest(values, line) for values in batch.columns)
-                step = BATCH_BYTES // max(longest, 1)
-                for piece in (batch.slice(at, step) for at in range(0, len(batch), step)):
-                    values = {role: as_text(piece[name]) for role, name in names.items()}
-                    yield self.batch(counting(line, len(piece)), values)
-                    line += len(piece)
+            yield from ahead(spelt_out, self._pieces(list(dict.fromkeys(names.values()))))
+
+    def _pieces(self, names: list[str]) -> Iterator[tuple[int, pa.RecordBatch]]:
+        """Each with its first line."""
+        line = 1
+        for batch in self._scan(names, BATCH_ROWS):
+            # A long text that repeats is stored once, so it is measured before it is spelt out.
+            longest = max(self._longest(values, line) for values in batch.columns)
+            step = BATCH_BYTES // max(longest, 1)
+            yield from ((line + at, batch.slice(at, step)) for at in range(0, len(batch), step))
+            line += len(batch)
 
     def _longest(self, values: pa.Array, line: int) -> int:
         is_coded = pa.types.is_dictionary(values.type)
