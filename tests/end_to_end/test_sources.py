@@ -13,11 +13,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.speed import simulate
-from reelsift.api import Movies
+from reelsift.api import Movies, Spam
 from tests.asking import ids
 from tests.driving import as_json, reelsift, run_movies, run_spam, simulated_ratings, write_ratings
 from tests.postgres import postgres  # noqa: F401
 from tests.s3 import bucket, s3_server  # noqa: F401
+from tests.steps.spam.test_steps import SAMPLE
 
 # ruff: noqa: F811
 
@@ -86,6 +87,23 @@ def test_the_same_ratings_give_the_same_lists_from_five_sources(
         assert (summary["status"], summary["data"]["rows"]) == ("published", len(ratings)), summary
         assert lists(tmp_path / name).equals(lists(tmp_path / "csv")), name
     assert not holding(tmp_path / "postgres", password)
+
+
+@pytest.mark.slow
+def test_corrections_may_be_a_table_beside_the_messages(tmp_path, postgres, monkeypatch):
+    password, text = urlsplit(postgres).password, next(t for label, t in SAMPLE if label == "spam")
+    monkeypatch.setenv("PGPASSWORD", password)
+    with psycopg.connect(postgres) as database:
+        for name, rows in {"inbox": SAMPLE, "overruled": [("ham", text)]}.items():
+            database.execute(f"CREATE TABLE {name} (label text, text text)")
+            database.cursor().executemany(f"INSERT INTO {name} VALUES (%s, %s)", rows)
+    source = postgres.replace(f":{password}", "")
+
+    summary = run_spam(tmp_path, source, table="inbox", corrections="overruled").summary()
+
+    assert summary["status"] == "published", summary["message"]
+    [verdict] = Spam(tmp_path).classify(text, explain=True)
+    assert (verdict["label"], verdict["corrected"]) == ("ham", True)
 
 
 @pytest.fixture(scope="module")
