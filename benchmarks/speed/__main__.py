@@ -29,6 +29,7 @@ MEASURES = {
     "retrain": (large.retrain, "10M"),
     "laptop": (large.laptop, "10M"),
     "queries": (commands.queries, "32M"),
+    "managing": (commands.managing, "32M"),
     "routes": (served.routes, "32M"),
     "serve": (load.serve, "32M"),
     "export": (commands.export, "10M"),

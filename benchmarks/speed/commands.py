@@ -1,8 +1,10 @@
 """What a person waits for at the command line."""
 
 import json
+import statistics
 import sys
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,9 @@ from typing import Any
 from benchmarks.speed import messages, meter, runs
 from benchmarks.speed.meter import Cost, row
 from benchmarks.speed.runs import reelsift
+from reelsift import api
 from tests import postgres
+from tests.asking import copy_of, publish_altered
 
 REPEATS = 5
 
@@ -51,24 +55,45 @@ def make_run(_: str) -> Iterator[str]:
 
 
 def queries(size: str) -> Iterator[str]:
+    """Each as a command, and as a call in a Python program that has the release open."""
     workspace = runs.movies(size).workspace
     user, film, title = runs.a_user_and_film(workspace)
-    own = runs.scratch() / "ratings.csv"
+    loose, movies, own = runs.loosely(title), api.Movies(workspace), runs.scratch() / "ratings.csv"
     own.write_text(f"user_id,item_id,rating\n{user},{film},5\n")
     asked = {
-        "recommend USER": ("recommend", user),
-        "recommend USER --genre": ("recommend", user, "--genre", "Drama"),
-        "recommend --liked": ("recommend", "--liked", title),
-        "recommend --liked (loosely)": ("recommend", "--liked", runs.loosely(title)),
-        "recommend --ratings": ("recommend", "--ratings", own),
-        "history": ("history", user),
-        "similar": ("similar", film),
-        "predict": ("predict", own),
-        "releases": ("releases", "movies"),
+        "recommend USER": ("recommend", [user], {}),
+        "recommend USER --genre": ("recommend", [user], {"genre": "Drama"}),
+        "recommend USER --recent": ("recommend", [user], {"recent": film}),
+        "recommend --liked": ("recommend", [], {"liked": title}),
+        "recommend --liked (loosely)": ("recommend", [], {"liked": loose}),
+        "recommend --ratings": ("recommend", [], {"ratings": own}),
+        "history": ("history", [user], {}),
+        "similar": ("similar", [film], {}),
+        "search": ("search", [loose], {}),
+        "predict": ("predict", [own], {}),
     }
-    for name, arguments in asked.items():
-        yield row(f"`{name}` on a {size} release", _typical(workspace, *arguments))
-    yield row("`classify TEXT`", _typical(workspace, "classify", "See you at five"))
+    for name, (verb, arguments, options) in asked.items():
+        flags = [f"--{option}={value}" for option, value in options.items()]
+        call = _typical_call(partial(getattr(movies, verb), *arguments, **options))
+        command = _typical(workspace, verb, *arguments, *flags)
+        yield row(f"`{name}` on a {size} release (in Python, {call})", command)
+    text = "See you at five"
+    call = _typical_call(partial(api.Spam(workspace).classify, text))
+    yield row(f"`classify TEXT` (in Python, {call})", _typical(workspace, "classify", text))
+
+
+def managing(size: str) -> Iterator[str]:
+    """With two releases of this size, of which `forget` rewrites the one that is not live."""
+    workspace = copy_of(runs.movies(size).workspace, runs.scratch())
+    user, _, _ = runs.a_user_and_film(workspace)
+    publish_altered(workspace, "second", lambda film: {})
+    for arguments in (
+        ("releases", "movies"),
+        ("rollback", "movies"),
+        ("promote", "movies", "second"),
+        ("forget", user),
+    ):
+        yield row(f"`{arguments[0]}` on {size} releases", reelsift(workspace, *arguments))
 
 
 def export(size: str) -> Iterator[str]:
@@ -92,3 +117,8 @@ def spam(count: str) -> Iterator[str]:
 
 def _typical(workspace: Path, *arguments: Any) -> Cost:
     return meter.median([reelsift(workspace, *arguments) for _ in range(REPEATS)])
+
+
+def _typical_call(call: Callable[[], Any]) -> str:
+    seconds = statistics.median(timeit.repeat(call, number=1, repeat=4 * REPEATS + 1))
+    return f"{seconds * 1000:.1f} ms"

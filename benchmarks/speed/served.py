@@ -89,10 +89,12 @@ def routes(size: str) -> Iterator[str]:
     asked: dict[str, tuple[str, dict]] = {
         "recommend/{user}": (f"recommend/{user}", {}),
         "recommend/{user}?genre": (f"recommend/{user}?genre=Drama", {}),
+        "recommend/{user}?recent": (f"recommend/{user}?recent={film}", {}),
         "recommend?liked": (f"recommend?liked={quote(title)}", {}),
         "recommend?liked (loosely)": (f"recommend?liked={quote(runs.loosely(title))}", {}),
         "history/{user}": (f"history/{user}", {}),
         "similar/{item}": (f"similar/{film}", {}),
+        "search": (f"search?q={quote(runs.loosely(title))}", {}),
         "classify": ("classify", {"texts": ["See you at five"]}),
     }
     with _up(workspace) as (airflow, _):

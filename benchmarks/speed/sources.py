@@ -1,4 +1,4 @@
-"""Ratings from Postgres and from S3, beside a plain copy and the reading of a local file."""
+"""Ratings from Parquet, Postgres and S3, beside a plain copy and the reading of a local file."""
 
 import os
 import shutil
@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import pyarrow.csv
+import pyarrow.parquet as pq
 
 from benchmarks.speed import meter, runs
 from benchmarks.speed.meter import Cost, Failure, row
@@ -20,6 +23,8 @@ def reading(size: str) -> Iterator[str]:
     file = runs.source(size) / "ratings.csv"
     local = _load(file)
     yield row(f"Copying and reading a local CSV, {size}", local)
+    pq.write_table(pyarrow.csv.read_csv(file), typed := runs.scratch() / "ratings.parquet")
+    yield row(f"Copying and reading a local Parquet file, {size}", _load(typed))
 
     def beside(copy: Cost) -> Cost:
         return Cost(copy.seconds + local.seconds)
