@@ -1,7 +1,6 @@
 """What the tasks `download` and `load` do, and then the peak memory in bytes."""
 
-import resource
-import sys
+import re
 from pathlib import Path
 
 from benchmarks.speed.meter import phase
@@ -15,5 +14,6 @@ def main(source: str, scratch: str) -> None:
     with phase("load"):
         fetched = download.fetch(source, "movies", into, Path(scratch, "cache"))
         ratings.load(fetched.path, into, MovieSettings())
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(peak if sys.platform == "darwin" else peak * 1024)
+    # Not `getrusage`, whose peak begins at that of the process that started this one.
+    [kilobytes] = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
+    print(int(kilobytes) * 1024)
