@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.quality import alarms, movies, next_item, nightly, spam
+from reelsift.files import emptied
 
 PROTOCOLS = {
     "nightly": nightly.rows,
@@ -36,9 +37,10 @@ def main() -> None:
         parser.error("Set REELSIFT_TEST_DATA to the folder of MovieLens and SMS files.")
 
     print("| Measure | reelsift | Elsewhere | Target |\n| --- | --- | --- | --- |")
-    for name in chosen:
-        with tempfile.TemporaryDirectory() as scratch:
-            for row in PROTOCOLS[name](Path(data).resolve(), Path(scratch)):
+    # One folder until the end: a warm Spark keeps its files in the first workspace that it serves.
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in chosen:
+            for row in PROTOCOLS[name](Path(data).resolve(), emptied(Path(scratch, name))):
                 print("|", " | ".join(row), "|", flush=True)
 
 
