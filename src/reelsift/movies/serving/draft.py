@@ -38,7 +38,10 @@ USER = pa.field("user_id", pa.string())
 def fill(
     release: Path, fold: int, settings: MovieSettings, chart: str, personal: bool, layout: Layout
 ) -> None:
-    """From the models of `fold`. Unless `personal`, everyone's list is the `chart`."""
+    """From the models of `fold`. Unless `personal`, everyone's list is the `chart`.
+
+    Never call it inside a Spark task, whose second try may begin after the first has ended.
+    """
     shutil.rmtree(release, ignore_errors=True)
     matrix, folder = layout.fold(fold), release / "model"
     summary, described = matrix.summary, pq.read_table(layout.catalogue)

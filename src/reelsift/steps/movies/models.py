@@ -78,9 +78,8 @@ def recommend(
     refitted: Trained,
 ) -> Drafted:
     chosen = ranked.choices.chart, verdict.personal
-    fill = partial(draft.fill, run.draft, split.folds.release, settings, *chosen)
     layout = split.layout(spark)
-    layout.where_it_fits(fill)
+    draft.fill(run.draft, split.folds.release, settings, *chosen, layout)
     head_start.leave(run.draft, head_start_terms(run, settings), split.folds, layout)
     model = Model.open(run.draft)
     live = run.releases.sound_live()
