@@ -13,11 +13,8 @@ def written(folder):
 
 
 def test_a_late_second_try_leaves_the_draft_alone(spark, tmp_path, monkeypatch):
-    driven, tasks, on_spark = (
-        run_movies(tmp_path, "sample", until="refit"),
-        [],
-        SparkWorkers.__call__,
-    )
+    driven = run_movies(tmp_path, "sample", until="refit")
+    tasks, on_spark = [], SparkWorkers.__call__
 
     def noting(workers, function, jobs):
         tasks.append((function, jobs))
