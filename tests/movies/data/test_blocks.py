@@ -10,6 +10,7 @@ import pytest
 from reelsift.movies.data import shuffle
 from reelsift.movies.data.census import Census
 from reelsift.movies.data.layout import Layout
+from reelsift.movies.data.rows import NUMBERS, ROW
 from reelsift.movies.engine.workers import SparkWorkers
 from reelsift.movies.training.examples import load
 from tests.movies.making import fans, trained
@@ -52,7 +53,7 @@ def test_events_lie_in_order_of_time_with_none_as_the_oldest(spark, tmp_path):
 
 def test_two_tries_of_one_task_at_once_leave_one_whole_parcel(spark, tmp_path, monkeypatch):
     layout = shuffled(spark, tmp_path, [("u", "a", 1.0, 1.0, 1)], blocks=1).inside_task
-    row = {"user_id": ["u"], "item_id": ["a"]} | {name: [1] for name in shuffle.NUMBERS}
+    row = {"user_id": ["u"], "item_id": ["a"]} | {name: [1] for name in NUMBERS}
     monkeypatch.setattr("pyspark.TaskContext.get", lambda: type("Try", (), {"partitionId": int}))
     pack = partial(shuffle._pack, layout, tmp_path)
 
@@ -63,4 +64,4 @@ def test_two_tries_of_one_task_at_once_leave_one_whole_parcel(spark, tmp_path, m
 
     list(pack(overtaken()))
 
-    assert (tmp_path / "0.0").stat().st_size == 2 * shuffle.ROW.itemsize
+    assert (tmp_path / "0.0").stat().st_size == 2 * ROW.itemsize

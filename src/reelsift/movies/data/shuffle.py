@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -21,12 +19,11 @@ from reelsift.movies.data.events import Events
 from reelsift.movies.data.ids import Ids
 from reelsift.movies.data.interactions import LARGE, cuts, work
 from reelsift.movies.data.layout import Layout
+from reelsift.movies.data.rows import NO_TIME, NUMBERS, ROW, grouped, in_order
 from reelsift.spark.batches import Batches, in_bulk
 
 BLOCK_SIZE = 6_000_000
 LOTS = 1 << 20
-NUMBERS = {"rating": "f4", "weight": "f4", "timestamp": "f8", "tie": "i8"}
-ROW = np.dtype([("user", "i4"), ("item", "i4"), *NUMBERS.items()])  # NumPy moves 32 bytes quickly
 
 
 def into_blocks(
@@ -59,12 +56,13 @@ def _blocks_for(work: int, cores: int) -> int:
 
 def _pack(layout: Layout, parcels: Path, batches: Batches) -> Batches:
     """Write one partition's parcel for each block. Each try writes its own, and renames them."""
-    users, items, user_cuts = layout.users, layout.items, layout.user_cuts
+    users, items, blocks = layout.users, layout.items, layout.blocks
+    block_of_user = np.repeat(np.array(blocks, np.int32), np.diff(layout.user_cuts))
     partition = cast(TaskContext, TaskContext.get()).partitionId()
     with ExitStack() as written:
         paths = [
             written.enter_context(replacing(parcels / f"{block}.{partition}", durable=False))
-            for block in range(len(user_cuts) - 1)
+            for block in blocks
         ]
         for path in paths:
             path.touch()
@@ -73,31 +71,23 @@ def _pack(layout: Layout, parcels: Path, batches: Batches) -> Batches:
             rows["user"] = users.find_many(batch["user_id"])
             rows["item"] = items.find_many(batch["item_id"])
             for name in NUMBERS:
-                rows[name] = batch[name].to_numpy()
-            block_of = (user_cuts.searchsorted(rows["user"], "right") - 1).astype(np.uint16)
-            ends = np.bincount(block_of, minlength=len(paths)).cumsum()
-            by_block = np.split(rows.take(block_of.argsort(kind="stable")), ends[:-1])
-            for path, theirs in zip(paths, by_block, strict=True):
+                column = batch[name].fill_null(NO_TIME) if name == "timestamp" else batch[name]
+                rows[name] = column.to_numpy()
+            rows, indptr = grouped([rows], block_of_user, len(blocks))
+            for path, theirs in zip(paths, np.split(rows, indptr[1:-1]), strict=True):
                 with path.open("ab") as parcel:
                     parcel.write(theirs.data)
     yield from ()
 
 
 def _unpack(parcels: Path, layout: Layout, block: int) -> None:
-    packed = b"".join(path.read_bytes() for path in sorted(parcels.glob(f"{block}.*")))
-    rows = _in_order(np.frombuffer(packed, ROW))
-    users = np.arange(*layout.user_cuts[block : block + 2])
-    counts = np.diff(rows["user"].searchsorted(users, "right"), prepend=0)
+    paths = [path for path in sorted(parcels.glob(f"{block}.*")) if path.stat().st_size]
+    first, end = layout.user_cuts[block : block + 2]
+    rows, indptr = in_order([np.asarray(np.memmap(path, ROW, "c")) for path in paths], first, end)
+    users, counts = np.arange(first, end), np.diff(indptr)
+    items, ratings, weights = (rows[name].copy() for name in ("item", "rating", "weight"))
+    times = rows["timestamp"].astype(float)
+    times[times == NO_TIME] = np.nan
     # The hash's low bits, since its high ones order the ties.
-    lots = (rows["tie"] % LOTS + 1).astype(np.float32) / LOTS
-    names = "item", "rating", "weight", "timestamp"
-    items, ratings, weights, times = (rows[name].copy() for name in names)
+    lots = ((rows["tie"] & (LOTS - 1)) + 1).astype(np.float32) / LOTS
     layout.store_events(block, Events(users, counts, items, ratings, weights, times, lots))
-
-
-def _in_order(rows: np.ndarray) -> np.ndarray:
-    """By user, then by time, with none counting as the oldest, and then by `tie`."""
-    times = np.nan_to_num(rows["timestamp"], nan=-np.inf)
-    keys = pa.table({"user": rows["user"], "time": times, "tie": rows["tie"]})
-    order = pc.sort_indices(keys, [(key, "ascending") for key in keys.column_names])
-    return rows.take(order.to_numpy().astype(np.int64))
