@@ -1,5 +1,5 @@
 # One image for Airflow and Spark, so that driver and workers share Python and every package.
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # Java's folder is named for the CPU type; the link gives amd64 and arm64 one JAVA_HOME.
 RUN apt-get update \

@@ -1,9 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= $(if $(shell command -v python3.14),python3.14,python3)
 BIN := .venv/bin
 READY := .venv/.installed
-SUPPORTED := import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
-	"reelsift needs Python 3.11 to 3.14, and this is %d.%d. Name another, as in: " \
-	"make PYTHON=python3.13" % sys.version_info[:2])
+SUPPORTED := import sys; sys.version_info[:2] == (3, 14) or sys.exit( \
+	"reelsift needs Python 3.14, the newest that Airflow takes, and this is %d.%d. " \
+	"Install it, or name it as in: make PYTHON=/path/to/python3.14" % sys.version_info[:2])
 
 # A .venv is made again if its Python is gone or unsupported, or is not the one that was named.
 VERSION = $(shell $(1) -c '$(SUPPORTED); print(sys.version)' 2>/dev/null)
@@ -49,7 +49,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.14 --all-extras --no-header \
 		--no-annotate pyproject.toml --output-file requirements.lock
 
 $(BIN)/uv:

@@ -37,17 +37,17 @@ def checkout(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("minor", [10, 15])
+@pytest.mark.parametrize("minor", [13, 15])
 def test_an_unsupported_python_is_named_before_anything_is_made(checkout, minor):
     done = make(checkout, f"PYTHON={python(checkout / 'other', minor)}")
 
-    assert f"needs Python 3.11 to 3.14, and this is 3.{minor}." in done.stderr
+    assert f"the newest that Airflow takes, and this is 3.{minor}." in done.stderr
     assert not (checkout / ".venv").exists()
 
 
 @pytest.mark.parametrize(
     ("has", "named", "is_made_again"),
-    [(15, 13, True), (15, None, True), (11, 13, True), (13, 13, False), (13, None, False)],
+    [(15, 14, True), (15, None, True), (11, None, True), (14, 14, False), (14, None, False)],
 )
 def test_a_venv_of_the_wrong_python_is_made_again(checkout, has, named, is_made_again):
     python(checkout / ".venv/bin/python", has)

@@ -1,7 +1,7 @@
 """Build the real Dockerfile with buildah, and use the image as its own user.
 
 No image registry is asked. The base is made here from what the official one holds: a minimal
-Debian 12, Python 3.11 and pip.
+Debian 12, with Python and pip in /usr/local.
 """
 
 import json
@@ -32,8 +32,8 @@ def call(*command):
 
 @pytest.fixture
 def buildah(tmp_path):
-    if os.geteuid() != 0 or not (shutil.which("buildah") and shutil.which("debootstrap")):
-        pytest.skip("building the image needs root, buildah and debootstrap")
+    if os.geteuid() != 0 or not all(map(shutil.which, ("buildah", "debootstrap", "micromamba"))):
+        pytest.skip("building the image needs root, buildah, debootstrap and micromamba")
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("this machine does not allow new namespaces")
     store = tmp_path / "store"
@@ -45,10 +45,14 @@ def buildah(tmp_path):
 def make_base(buildah, name):
     container = buildah("from", "scratch")
     root = Path(buildah("mount", container))
-    packages = "--include=python3,python3-pip,ca-certificates,netbase,tzdata"
+    packages = "--include=ca-certificates,netbase,tzdata"
     call("debootstrap", "--variant=minbase", packages, "bookworm", root)
-    (root / "usr/local/bin/python").symlink_to("/usr/bin/python3")
-    (root / "usr/lib/python3.11/EXTERNALLY-MANAGED").unlink()
+    shutil.rmtree(root / "usr/local")
+    python = f"python={re.match(r'python:([\d.]+)', name)[1]}"
+    where = f"--prefix={root}/usr/local", "--relocate-prefix=/usr/local", "--always-copy"
+    subprocess.run(
+        ["micromamba", "create", "-qy", *where, "-c", "conda-forge", python, "pip"], check=True
+    )
     # The build trusts whom this machine trusts, as it may be behind a mirror.
     shutil.copyfile(ssl.get_default_verify_paths().cafile or BUNDLE, root / BUNDLE.lstrip("/"))
     variables = [f"PATH={PATH}", "LANG=C.UTF-8", f"SSL_CERT_FILE={BUNDLE}", f"PIP_CERT={BUNDLE}"]
