@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 from airflow.sdk import task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
@@ -17,20 +17,17 @@ from reelsift.workspace import Workspace
 QUICK = timedelta(minutes=30)
 LONG = timedelta(hours=6)
 
-R = TypeVar("R", bound=Result, covariant=True)
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-class Ref(str, Generic[R]):
+class Ref[R: Result](str):
     """Names a stored result, as `pipeline/run/task`. In XCom it is a plain string."""
 
 
-def step(timeout: timedelta = LONG, **options: Any) -> Callable[[F], F]:
+def step[F: Callable[..., Any]](timeout: timedelta = LONG, **options: Any) -> Callable[[F], F]:
     """Airflow's `task`, typed so that mypy checks what a DAG passes from one task to the next."""
     return cast(Any, task(execution_timeout=timeout, multiple_outputs=False, **options))
 
 
-def perform(body: Callable[..., R], *reads: Ref) -> Ref[R]:
+def perform[R: Result](body: Callable[..., R], *reads: Ref) -> Ref[R]:
     """Do a step on the results that it `reads`, in the run that they belong to."""
     pipeline, name, _ = reads[0].split("/")
     run = Run(Workspace.at().runs(pipeline) / name)
@@ -38,7 +35,7 @@ def perform(body: Callable[..., R], *reads: Ref) -> Ref[R]:
     return perform_in(run, body, *reads)
 
 
-def perform_in(run: Run, body: Callable[..., R], *reads: Ref, **given: Any) -> Ref[R]:
+def perform_in[R: Result](run: Run, body: Callable[..., R], *reads: Ref, **given: Any) -> Ref[R]:
     try:
         ending = lifecycle.perform(run, body, [ref.split("/")[2] for ref in reads], **given)
     except TransientError:

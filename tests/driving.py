@@ -105,7 +105,7 @@ class Driver:
         ):
             try:
                 self._refs[name] = task.python_callable(*reads or [self.dag_run])
-            except (AirflowFailException, AirflowSkipException):
+            except AirflowFailException, AirflowSkipException:
                 return False
         return True
 

@@ -108,7 +108,7 @@ def _wait_for(variables, weed, log):
     while weed.poll() is None and time.monotonic() < deadline:
         try:
             new_bucket(variables)
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             time.sleep(0.3)
         else:
             return

@@ -17,7 +17,7 @@ class Question:
     n: int
     user: str | None = None
     liked: Sequence[str] = ()
-    ratings: "pa.Table | None" = None  # item, rating, timestamp and year
+    ratings: pa.Table | None = None  # item, rating, timestamp and year
     out_of: float | None = None
     recent: Sequence[str] = ()
     genre: str | None = None

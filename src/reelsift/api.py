@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from reelsift.answers import Answer, Question, Row
 from reelsift.errors import UnreadableReleaseError, UsageError
@@ -26,11 +26,10 @@ if TYPE_CHECKING:
 
 __all__ = ["Answer", "Live", "Movies", "Row", "Spam"]
 
-Reader = TypeVar("Reader")
 Names = str | int | Iterable[str | int] | None  # one, or several
 
 
-class Live(ABC, Generic[Reader]):
+class Live[Reader](ABC):
     """Follows a pipeline's pointer on every call, and keeps the release open between calls."""
 
     pipeline: ClassVar[Pipeline]
@@ -64,7 +63,7 @@ class Live(ABC, Generic[Reader]):
             try:
                 release = Release.open(self._store.folder / live)
                 opened = self._opened = (release, self._open(release.folder))
-            except (UnreadableReleaseError, FileNotFoundError):
+            except UnreadableReleaseError, FileNotFoundError:
                 if self._store.live_id() == live:
                     raise
                 return self._follow()  # it was replaced, and pruned, as we opened it
@@ -89,7 +88,7 @@ class Movies(Live["Recommender"]):
         super().__init__(workspace)
         self._ids_win = ids_win
 
-    def _open(self, folder: Path) -> "Recommender":
+    def _open(self, folder: Path) -> Recommender:
         from reelsift.movies.serving.queries import Recommender
 
         return Recommender(folder, ids_win=self._ids_win)
@@ -194,7 +193,7 @@ class Movies(Live["Recommender"]):
 class Spam(Live["Filter"]):
     pipeline = SPAM
 
-    def _open(self, folder: Path) -> "Filter":
+    def _open(self, folder: Path) -> Filter:
         from reelsift.spam.filter import Filter
 
         return Filter.open(folder)

@@ -56,7 +56,7 @@ class Memory:
     accepted: dict[str, Histogram] = field(default_factory=dict)  # by measure
     score: float | None = None  # the last that a live release had on new rows
 
-    def after(self, changes: Changes, alarms: list[str]) -> "Memory":
+    def after(self, changes: Changes, alarms: list[str]) -> Memory:
         """A release with `alarms` only goes live if someone accepts them, so they start afresh."""
         sounded = {name: changes.measures[name] for name in alarms}
         accepted = {name: each.arrivals for name, each in sounded.items() if each and each.arrivals}

@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import TypeAdapter
 
@@ -17,7 +17,6 @@ from reelsift.releases.store import Store
 from reelsift.results import Ending, Result
 from reelsift.workspace import Workspace
 
-R = TypeVar("R", bound=Result)
 RECORD = "run.json"
 
 
@@ -165,7 +164,7 @@ class Run:
         self.task_records.mkdir(parents=True, exist_ok=True)
         write_json(self.task_records / f"{task}.json", asdict(record))
 
-    def result(self, task: str, kind: type[R]) -> R:
+    def result[R: Result](self, task: str, kind: type[R]) -> R:
         return TypeAdapter(kind).validate_python(self.results[task])
 
     @property

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def export(batches: "pa.RecordBatchReader", target: str, *, table: str = "recommendations") -> int:
+def export(batches: pa.RecordBatchReader, target: str, *, table: str = "recommendations") -> int:
     """Replace what `target` holds with these rows, and count them."""
     if "://" in target:
         from reelsift.exports import sql

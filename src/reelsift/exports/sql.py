@@ -68,7 +68,7 @@ def _engine(target: str) -> sa.Engine:
         raise ReelsiftError(
             f"Exporting to {shown(target)} needs the Python package {error.name}. Install it."
         ) from None
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise UsageError(
             "That is not a database URL. Write postgresql://user:password@host/database, with "
             "any @ in the password as %40, or sqlite:///file.db."

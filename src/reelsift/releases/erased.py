@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from reelsift.errors import ReelsiftError
 from reelsift.files import flush, read_json, write_json
@@ -12,8 +12,6 @@ from reelsift.releases.store import Store
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-Rows = TypeVar("Rows", "pa.Table", "pa.RecordBatch")
 
 
 class Erased:
@@ -35,7 +33,7 @@ class Erased:
         digests = self._digests()
         return [bool(digests) and _digest(user) in digests for user in users]
 
-    def dropped_from(self, rows: Rows) -> Rows:
+    def dropped_from[Rows: (pa.Table, pa.RecordBatch)](self, rows: Rows) -> Rows:
         """An Arrow table or batch, without the rows whose `user_id` is erased."""
         if not self:
             return rows
@@ -64,7 +62,7 @@ class Erased:
         if (stamp := (stat.st_ino, stat.st_size, stat.st_mtime_ns)) != self._read[0]:
             try:
                 self._read = stamp, frozenset(read_json(self._path)["sha256"])
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 raise ReelsiftError(
                     f"The list of erased users, {self._path}, is damaged. Restore it, or delete "
                     "it and give all of them to `reelsift forget` again."

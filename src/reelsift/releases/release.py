@@ -32,7 +32,7 @@ class Release:
                     f"or go back with: reelsift rollback {pipeline}"
                 )
             damaged = _first_damaged(folder, manifest["files"], thorough)
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             damaged = MANIFEST
         if damaged:
             raise UnreadableReleaseError(

@@ -42,7 +42,7 @@ class Store:
             return Pointer(**read_json(path))
         except FileNotFoundError:
             return Pointer()
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise UnreadableReleaseError(
                 f"The pointer {path} is damaged. Delete it, then name the release to make live: "
                 f"reelsift promote {self.pipeline} RELEASE"

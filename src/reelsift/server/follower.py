@@ -12,7 +12,6 @@ from typing import Any
 from reelsift import api
 from reelsift.errors import NotFoundError, ReelsiftError, UnreadableReleaseError
 from reelsift.releases.release import Release
-from reelsift.web.queries import Live
 from reelsift.workspace import Workspace
 
 PAUSE, PAUSE_AFTER_FAULT = 0.1, 2  # seconds
@@ -31,7 +30,7 @@ class Follower:
         self._next_try: dict[type, float] = {}
         self._stopped = threading.Event()
 
-    def current(self, kind: type[Live]) -> Live:
+    def current[Live: api.Live](self, kind: type[Live]) -> Live:
         fault = self.faults.get(kind)  # read first: it is cleared just after a release is set
         if (live := self.serving.get(kind)) is None:
             raise type(fault or NotFoundError())(str(fault))

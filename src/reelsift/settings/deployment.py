@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -21,8 +21,6 @@ from reelsift.settings.pipelines import ADDRESSES, MODELS, Settings
 from reelsift.workspace import Workspace
 
 UI_VARIABLE = "REELSIFT_UI_URL"
-
-Table = TypeVar("Table", bound=BaseModel)
 
 
 class _Table(BaseModel):
@@ -157,7 +155,7 @@ class Deployment:
             return tomllib.loads(self.path.read_text("utf-8-sig"))
         return {}
 
-    def _table(self, name: str, model: type[Table]) -> Table:
+    def _table[Table: BaseModel](self, name: str, model: type[Table]) -> Table:
         table = self._tables().get(name, {})
         with self._blaming(name):
             return model.model_validate(table)

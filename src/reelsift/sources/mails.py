@@ -46,7 +46,7 @@ class Mail(Table):
         subject = body = fault = None
         try:
             subject, body = self._subject_and_body()
-        except (InvalidDataError, LookupError, ValueError):
+        except InvalidDataError, LookupError, ValueError:
             fault = "is not a mail, nor text in a known encoding"
         limits.check_field(self.file.name, 1, len(body or ""))
         values = {"subject": _cell(subject), "text": _cell(body)}

@@ -23,7 +23,7 @@ MOST_COLUMNS = 20  # to look through, where there is no header
 
 
 def load(
-    path: Path, into: Path, settings: "SpamSettings", progress: Progress | None = None
+    path: Path, into: Path, settings: SpamSettings, progress: Progress | None = None
 ) -> Loaded:
     """Write loaded.parquet."""
     roles = (
@@ -67,7 +67,7 @@ def _shape(what: str, roles: tuple[Role, ...], labels: list[str]) -> Shape:
     )
 
 
-def _in_labelled_folders(source: Source, shape: Shape, settings: "SpamSettings") -> list[Table]:
+def _in_labelled_folders(source: Source, shape: Shape, settings: SpamSettings) -> list[Table]:
     """Folders such as ham/ and spam/ hold a mail a file, or tables that need no labels."""
     labels = settings.spam_labels + settings.ham_labels
     found = {file: label for file in source.unread if (label := mails.label_of(file, labels))}

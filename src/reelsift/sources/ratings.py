@@ -45,10 +45,10 @@ TYPES = {  # for queries: what a respelt value must look like, and what it is ca
 def load(
     path: Path,
     into: Path,
-    settings: "MovieSettings",
+    settings: MovieSettings,
     catalogue: Path | None = None,
     progress: Progress | None = None,
-    sieve: "Sieve | None" = None,
+    sieve: Sieve | None = None,
 ) -> Loaded:
     """Write loaded.parquet, items.parquet and users.parquet."""
     source = Source(path, settings.encoding, settings.table)
@@ -107,7 +107,7 @@ def read_own(path: Path) -> pa.Table:
     return _read(table)
 
 
-def _shapes(settings: "MovieSettings") -> list[Shape]:
+def _shapes(settings: MovieSettings) -> list[Shape]:
     """What to look for, in turn. Ratings come first, as the tags beside them look like events."""
     roles = (
         Role("user_id", names.USER, True, "user_column", settings.user_column),
@@ -131,7 +131,7 @@ def _shapes(settings: "MovieSettings") -> list[Shape]:
     return [ratings] if settings.feedback or settings.rating_column else [ratings, events]
 
 
-def _assume_order(parts: list[Table], settings: "MovieSettings") -> list[str]:
+def _assume_order(parts: list[Table], settings: MovieSettings) -> list[str]:
     """Without a header, nothing tells users from items: some publishers put the item first."""
     first = parts[0]
     is_told = settings.user_column and settings.item_column

@@ -4,16 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 import pyarrow as pa
 
-T = TypeVar("T")
-R = TypeVar("R")
 MOST_THREADS = 4  # more would only wait for the one that writes the table
 
 
-def ahead(function: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
+def ahead[T, R](function: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
     """As `map`, but a few batches ahead. Whoever wants only the first, as a sample, reads no more.
 
     `Executor.map` would read every batch into memory first.

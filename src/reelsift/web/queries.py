@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Protocol, TypeVar, get_origin
+from typing import Any, Protocol, get_origin
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -15,8 +15,6 @@ from reelsift.errors import ReelsiftError, UsageError
 from reelsift.web import replies, schemas
 from reelsift.workspace import Workspace
 
-Live = TypeVar("Live", bound=api.Live)
-Asked = TypeVar("Asked", bound=BaseModel)
 QUICK_TO_CLASSIFY = 2000  # characters
 HEADERS = {
     replies.RELEASE: "The release that answered.",
@@ -33,7 +31,7 @@ spam = cache(api.Spam)
 class Releases(Protocol):
     are_warm: bool  # if so, a query takes less time than handing it to a thread would
 
-    def current(self, kind: type[Live]) -> Live:
+    def current[Live: api.Live](self, kind: type[Live]) -> Live:
         """The release to answer from, pinned."""
 
 
@@ -45,19 +43,19 @@ class Following:
     def __init__(self, workspace: Workspace) -> None:
         self._live: dict[type, Any] = {api.Movies: movies(workspace), api.Spam: spam(workspace)}
 
-    def current(self, kind: type[Live]) -> Live:
+    def current[Live: api.Live](self, kind: type[Live]) -> Live:
         return self._live[kind].pinned()
 
 
 def add_routes(app: FastAPI, prefix: str, releases: Releases) -> None:
-    def answer(kind: type[Live], ask: Callable[[Live], api.Answer]) -> Response:
+    def answer[Live: api.Live](kind: type[Live], ask: Callable[[Live], api.Answer]) -> Response:
         live = releases.current(kind)
         try:
             return replies.of_answer(ask(live))
         except ReelsiftError as error:
             return replies.of_error(error, live.release.id)
 
-    async def reply(
+    async def reply[Live: api.Live](
         kind: type[Live], ask: Callable[[Live], api.Answer], is_quick: bool = True
     ) -> Response:
         if releases.are_warm and is_quick:
@@ -112,7 +110,7 @@ def _in_path(request: Request, name: str) -> str:
     return value
 
 
-def _parsed(request: Request, schema: type[Asked]) -> Asked:
+def _parsed[Asked: BaseModel](request: Request, schema: type[Asked]) -> Asked:
     """The query string. FastAPI's own reading of parameters costs more than a stored list does."""
     query, repeatable = request.query_params, _repeatable(schema)
     given = {name: query[name] for name in query} | {
@@ -130,12 +128,12 @@ async def _json_body(request: Request) -> Any:
             raise HTTPException(413, f"A body may have {limit} at most. Send it in parts.")
     try:
         return json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         fault = {"type": "json_invalid", "loc": ("body",), "msg": "The body is not JSON in UTF-8"}
         raise RequestValidationError([fault]) from None
 
 
-def _valid(schema: type[Asked], given: Any, place: str) -> Asked:
+def _valid[Asked: BaseModel](schema: type[Asked], given: Any, place: str) -> Asked:
     try:
         return schema.model_validate(given)
     except ValidationError as error:

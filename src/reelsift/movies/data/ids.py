@@ -47,13 +47,13 @@ class Ids:
     def find(self, texts: Iterable[str]) -> np.ndarray:
         return np.fromiter(map(cache(self.index), texts), np.int32)
 
-    def find_many(self, texts: "pa.Array | pa.ChunkedArray") -> np.ndarray:
+    def find_many(self, texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """`find` for a column. It hashes all the ids anew, so it should serve many rows."""
         import pyarrow.compute as pc
 
         return pc.index_in(texts, self.as_arrow()).fill_null(UNKNOWN).to_numpy()
 
-    def among(self, others: "Ids") -> np.ndarray:
+    def among(self, others: Ids) -> np.ndarray:
         """For each of these ids, its index among the others, or UNKNOWN."""
         return others.find_many(self.as_arrow())
 
@@ -61,7 +61,7 @@ class Ids:
         utf8, starts = self.utf8.data, self.starts.data
         return [str(utf8[starts[index] : starts[index + 1]], "utf-8") for index in indexes]
 
-    def as_arrow(self) -> "pa.Array":
+    def as_arrow(self) -> pa.Array:
         import pyarrow as pa  # queries do without it
 
         buffers = pa.py_buffer(self.starts), pa.py_buffer(self.utf8)

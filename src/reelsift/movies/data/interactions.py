@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from reelsift.movies.data.summary import Summary
 from reelsift.movies.engine import arrays
 from reelsift.movies.engine.workers import Workers, in_turn
 
-R = TypeVar("R")
 ROW_COST = 20  # solving a row costs about as much as reading this many entries
 LARGE = 2_000_000  # the work beyond which a job for every step is quicker than one task
 
@@ -67,20 +66,20 @@ class Interactions:
     def item_block(self, block: int) -> Block:
         return arrays.load(Block, self.folder / "items" / str(block))
 
-    def over_users(self, function: Callable[[History], R]) -> list[R]:
+    def over_users[R](self, function: Callable[[History], R]) -> list[R]:
         return self.over_blocks(partial(_read_and_call, function, Interactions.history))
 
-    def over_items(self, function: Callable[[Block], R]) -> list[R]:
+    def over_items[R](self, function: Callable[[Block], R]) -> list[R]:
         return self.over_blocks(partial(_read_and_call, function, Interactions.item_block))
 
-    def over_blocks(self, function: Callable[["Interactions", int], R]) -> list[R]:
+    def over_blocks[R](self, function: Callable[[Interactions, int], R]) -> list[R]:
         return self.workers(partial(function, self.inside_task), range(self.blocks))
 
     @property
     def inside_task(self) -> Self:
         return replace(self, workers=in_turn)
 
-    def in_one_task(self, function: Callable[["Interactions"], R]) -> R:
+    def in_one_task[R](self, function: Callable[[Interactions], R]) -> R:
         return self.workers(function, [self.inside_task])[0]
 
     def store(self, block: int, history: History, held_out: History | None = None) -> None:
@@ -88,7 +87,7 @@ class Interactions:
         if held_out is not None:
             arrays.save(held_out, self.folder / "held_out" / str(block))
 
-    def rated(self) -> "Interactions":
+    def rated(self) -> Interactions:
         """The entries that have a rating: these very blocks, unless some have none."""
         summary = self.summary
         if summary.rated == summary.user_counts.sum():
@@ -158,6 +157,6 @@ def _receive(job: tuple[Interactions, int]) -> None:
     arrays.save(by_item, matrix.folder / "items" / str(block))
 
 
-def _parcels(matrix: Interactions, kind: type[R], name: str) -> list[R]:
+def _parcels[R](matrix: Interactions, kind: type[R], name: str) -> list[R]:
     folder = matrix.folder / "parcels"
     return [arrays.load(kind, folder / str(block) / name) for block in range(matrix.blocks)]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from reelsift.movies.data.ids import Ids
 from reelsift.movies.data.interactions import Interactions
 from reelsift.movies.engine import arrays
 from reelsift.movies.engine.workers import Workers, in_turn, one_thread
-
-R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -74,16 +71,16 @@ class Layout:
         return self.root / "catalogue.parquet"
 
     @property
-    def inside_task(self) -> "Layout":
+    def inside_task(self) -> Layout:
         return Layout(self.root)
 
-    def over_blocks(self, function: Callable[["Layout", int], R]) -> list[R]:
+    def over_blocks[R](self, function: Callable[[Layout, int], R]) -> list[R]:
         return self.workers(partial(function, self.inside_task), self.blocks)
 
-    def in_one_task(self, function: Callable[["Layout"], R]) -> R:
+    def in_one_task[R](self, function: Callable[[Layout], R]) -> R:
         return self.workers(function, [self.inside_task])[0]
 
-    def where_it_fits(self, function: Callable[["Layout"], R]) -> R:
+    def where_it_fits[R](self, function: Callable[[Layout], R]) -> R:
         """Small data pays for one Spark job in all, rather than for one a step."""
         with one_thread():
             return self.in_one_task(function) if len(self.blocks) == 1 else function(self)

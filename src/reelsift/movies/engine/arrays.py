@@ -3,13 +3,12 @@
 import json
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from reelsift.files import replacing
 
-T = TypeVar("T")
 VALUES = "values.json"
 
 
@@ -42,7 +41,7 @@ def join_files(parts: list[Path], path: Path) -> None:
             file.write(load_array(part).data)
 
 
-def load(kind: type[T], folder: Path) -> T:
+def load[T](kind: type[T], folder: Path) -> T:
     """Memory-mapped, so that opening costs the same whatever the size."""
     values = json.loads((folder / VALUES).read_bytes())
     for field in fields(kind):  # type: ignore[arg-type]

@@ -18,7 +18,6 @@ from reelsift.errors import ReelsiftError
 from reelsift.files import replacing
 
 if TYPE_CHECKING:
-    import pyarrow as pa
     from pyspark.sql import SparkSession
 
 Workers = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
@@ -36,7 +35,7 @@ class SparkWorkers:
     Every task maps the same pages, which is far quicker than a broadcast through the JVM.
     """
 
-    spark: "SparkSession"
+    spark: SparkSession
     scratch: Path
 
     def __call__(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
@@ -52,7 +51,8 @@ class SparkWorkers:
         return results
 
 
-def _task(folder: Path, batches: Iterable["pa.RecordBatch"]) -> Iterator["pa.RecordBatch"]:
+def _task(folder: Path, batches: Iterable[Any]) -> Iterator[Any]:
+    # Spark evaluates these annotations, so they cannot name Arrow, which queries do not import.
     function, jobs = joblib.load(folder / "work", mmap_mode="c")
     for batch in batches:
         for number in batch["id"].to_pylist():

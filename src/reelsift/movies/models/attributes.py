@@ -40,7 +40,7 @@ class Attributes(Source):
     cold: np.ndarray  # items with no events, that `item_features` describe
 
     @classmethod
-    def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self | None:
+    def fit(cls, matrix: Interactions, context: FitContext, earlier: Self | None) -> Self | None:
         from reelsift.movies.data import catalogue
 
         vectors = earlier.vectors if earlier else catalogue.vectors(context.layout.catalogue)

@@ -50,7 +50,7 @@ class ExplicitALS:
     cold_offsets: np.ndarray | None = None  # for each item: see `_for_cold_users`
 
     @classmethod
-    def fit(cls, ratings: "Interactions", context: "FitContext", earlier: Self | None) -> Self:
+    def fit(cls, ratings: Interactions, context: FitContext, earlier: Self | None) -> Self:
         summary, settings = ratings.summary, context.settings
         # A head start saves time, but factors that faded on fewer ratings do not grow back.
         earlier = earlier if ratings.is_large else None
@@ -122,7 +122,7 @@ class ExplicitALS:
         offsets = np.append((missed + DAMPING * usual) / (counts + DAMPING), usual)
         return replace(self, cold_offsets=offsets.astype(np.float32))
 
-    def head_start(self, move: "Move") -> Self:
+    def head_start(self, move: Move) -> Self:
         """As for a `Source`. Nothing is kept of any one user."""
         return replace(
             self,
@@ -223,7 +223,7 @@ def _side(
 
 
 def _warmed_up(
-    ratings: "Interactions", users: Posterior, items: Posterior, sweeps: int, seed: int
+    ratings: Interactions, users: Posterior, items: Posterior, sweeps: int, seed: int
 ) -> tuple[Posterior, Posterior]:
     """The first sweeps assume little noise and learn no prior, or the factors would collapse."""
     start = random_vectors(len(items.counts), len(items.prior.precision), seed, 0.1)

@@ -46,7 +46,7 @@ class ImplicitALS(Source):
     pool: np.ndarray
 
     @classmethod
-    def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self:
+    def fit(cls, matrix: Interactions, context: FitContext, earlier: Self | None) -> Self:
         settings, summary = context.settings, matrix.summary
         ridge, rank = settings.taste_regularisation or _ridge(summary), settings.taste_rank
         sweeps = settings.taste_iterations or matrix.sweeps(8)

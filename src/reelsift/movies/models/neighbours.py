@@ -60,7 +60,7 @@ class Neighbours(Source):
     significance: np.ndarray  # standard deviations by which the two meet more often than by chance
 
     @classmethod
-    def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self:
+    def fit(cls, matrix: Interactions, context: FitContext, earlier: Self | None) -> Self:
         parts = matrix.over_items(partial(_of_items, matrix.inside_task))
         counts, indices, sums = map(np.concatenate, zip(*parts, strict=True))
         links = np.ascontiguousarray(sums[:, :-1])
@@ -89,14 +89,14 @@ class Neighbours(Source):
         return reasons
 
 
-def _of_items(matrix: "Interactions", block: Block) -> tuple[np.ndarray, ...]:
+def _of_items(matrix: Interactions, block: Block) -> tuple[np.ndarray, ...]:
     """For a block of items: how many links each has, to which items, and their sums."""
     sequences, totals = matrix.sequences, matrix.summary.item_strengths.astype(np.float32)
     linked = top_k.empty_lists(len(block), KEPT)
     sums = np.zeros((*linked.shape, WAYS + 1), np.float32)
     # Popular items are near everything, so damp both ends of a link.
     own, theirs = (totals[block.rows] + 3) ** -0.6, (totals + 3) ** -0.3
-    users, shares = (block.indptr, block.indices, block.later), totals / max(totals.sum(), 1)
+    users, shares = (block.indptr, block.indices, block.later), totals / totals.sum().clip(1)
     others = (1 - shares[block.rows]).clip(1e-6)  # an item never meets itself
     histories = sequences.indptr, sequences.items, sequences.strengths
     _count(*users, *histories, _worths(), own, theirs, shares, others, linked, sums)

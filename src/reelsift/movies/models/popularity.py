@@ -39,7 +39,7 @@ class Popularity(Source):
     breakout: int = top_k.NONE  # an item that has suddenly left all others behind
 
     @classmethod
-    def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self:
+    def fit(cls, matrix: Interactions, context: FitContext, earlier: Self | None) -> Self:
         summary = matrix.summary
         clock = summary.clock if len(summary.clock) else np.zeros(1)
         edges = np.union1d(clock, clock[-1] - DAY * np.array(WINDOWS))

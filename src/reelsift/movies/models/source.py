@@ -29,8 +29,8 @@ Move = Callable[[np.ndarray], np.ndarray]
 class FitContext:
     """What a fit is told besides the interactions."""
 
-    settings: "MovieSettings"
-    layout: "Layout"
+    settings: MovieSettings
+    layout: Layout
     in_time: bool  # the folds are cut at moments, so a fold's "now" is the same for every user
 
 
@@ -45,7 +45,7 @@ class Source(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self | None:
+    def fit(cls, matrix: Interactions, context: FitContext, earlier: Self | None) -> Self | None:
         """`earlier`, the fit to the fold before, is a head start. None if the data is unfit."""
 
     def head_start(self, move: Move) -> Self | None:

@@ -40,7 +40,7 @@ class Transitions(Source):
     pool: np.ndarray
 
     @classmethod
-    def fit(cls, matrix: "Interactions", context: FitContext, earlier: Self | None) -> Self | None:
+    def fit(cls, matrix: Interactions, context: FitContext, earlier: Self | None) -> Self | None:
         summary = matrix.summary
         # Popular items follow everything and are followed by everything, so damp both.
         counts = summary.item_strengths[:, None].astype(np.float32) + 4

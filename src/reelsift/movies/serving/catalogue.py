@@ -157,7 +157,7 @@ class Catalogue:
         return copies
 
     @cached_property
-    def _index(self) -> "Titles":
+    def _index(self) -> Titles:
         from reelsift.movies.serving.titles import Titles
 
         items = (item for item in range(len(self)) if self.copies(item)[0] == item)
@@ -178,7 +178,8 @@ def _items_by_label(column: pa.ChunkedArray) -> dict[str, np.ndarray]:
     lists = column.combine_chunks()
     labels = lists.flatten().dictionary_encode(null_encoding="encode")
     # `to_numpy` would import pandas.
-    codes, owners = np.from_dlpack(labels.indices), np.from_dlpack(lists.value_parent_indices())
+    codes: np.ndarray = np.from_dlpack(labels.indices)
+    owners = np.from_dlpack(lists.value_parent_indices())
     groups = np.split(owners[codes.argsort(kind="stable")], np.bincount(codes).cumsum())
     items: dict[str, np.ndarray] = {}
     for label, group in zip(labels.dictionary.to_pylist(), groups, strict=False):

@@ -39,7 +39,7 @@ RENAMED = {
 
 def migrate(
     release: Path, users: Ids, items: Ids
-) -> tuple[Outline, list[History], list[Picks], ExplicitALS, Callable[[], "TwoStage"]]:
+) -> tuple[Outline, list[History], list[Picks], ExplicitALS, Callable[[], TwoStage]]:
     folder, table = release / "model", pq.ParquetFile(release / "items.parquet").read()
     old = _read(folder)
     outline = Outline(
@@ -101,7 +101,7 @@ def _numbers(column: pa.ChunkedArray, kind: type) -> np.ndarray:
     return np.from_dlpack(column.combine_chunks()) if len(column) else np.empty(0, kind)
 
 
-def _two_stage(signals: Path, outline: Outline) -> "TwoStage":
+def _two_stage(signals: Path, outline: Outline) -> TwoStage:
     from reelsift.movies.models.implicit_als import ImplicitALS
     from reelsift.movies.models.popularity import Popularity
     from reelsift.movies.ranking.ranker import Ranker, TwoStage

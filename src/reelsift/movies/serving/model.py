@@ -31,7 +31,7 @@ class Model:
     histories: list[History]  # by block
     lists: list[Picks]  # by block, then the list for a cold user; empty while they are being made
     explicit_als: ExplicitALS | None  # None without ratings
-    open_two_stage: Callable[[], "TwoStage"]
+    open_two_stage: Callable[[], TwoStage]
 
     @classmethod
     def open(cls, release: Path) -> Self:
@@ -55,7 +55,7 @@ class Model:
         )
 
     @cached_property
-    def two_stage(self) -> "TwoStage":
+    def two_stage(self) -> TwoStage:
         """Opened on first use, since a stored list needs neither it nor Numba."""
         return self.open_two_stage()
 
@@ -199,7 +199,7 @@ def _one_user(items: np.ndarray, *columns: np.ndarray) -> History:
     return History.of([UNKNOWN], [len(kept)], items[kept], *(each[kept] for each in columns))
 
 
-def _two_stage(folder: Path, chart: str) -> "TwoStage":
+def _two_stage(folder: Path, chart: str) -> TwoStage:
     from reelsift.movies.models import source
     from reelsift.movies.ranking.ranker import Ranker, TwoStage
 

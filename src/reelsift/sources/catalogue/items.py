@@ -38,7 +38,7 @@ class Catalogue:
     """Titles, availability and each feature may come from a table of their own."""
 
     def __init__(
-        self, events: Source, parts: list[Table], items: pa.Array, settings: "MovieSettings"
+        self, events: Source, parts: list[Table], items: pa.Array, settings: MovieSettings
     ) -> None:
         """`items` are the distinct ids in the `parts` of the events."""
         self._events, self._parts, self._ids, self._settings = events, parts, items, settings

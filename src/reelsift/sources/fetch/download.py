@@ -25,7 +25,7 @@ class Fetched:
     kind: str  # sample, catalogue (a named edition), url, s3, database or path
     sha256: str
     size: int
-    catalogue: "Fetched | None" = None
+    catalogue: Fetched | None = None
 
 
 def shown(source: str) -> str:

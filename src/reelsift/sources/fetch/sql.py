@@ -151,7 +151,9 @@ def _sqlite(url: str, label: str) -> Iterator[Database]:
             f"There is no database {path}. Write sqlite:///relative.db or sqlite:////absolute.db."
         )
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", 20, uri=True)) as connection:
+        with closing(
+            sqlite3.connect(f"{path.as_uri()}?mode=ro", timeout=20, uri=True)
+        ) as connection:
             yield _Sqlite(connection)
     except sqlite3.Error as error:
         if "locked" in str(error):

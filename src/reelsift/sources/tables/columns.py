@@ -83,16 +83,16 @@ class Shape:
     def missing(self, found: Positions) -> list[Role]:
         return [role for role in self.roles if role.needed and role.name not in found]
 
-    def without(self, name: str) -> "Shape":
+    def without(self, name: str) -> Shape:
         """This shape with one role that is never found, and so is always null."""
         roles = (Role(name, "", required=False) if r.name == name else r for r in self.roles)
         return replace(self, roles=tuple(roles))
 
-    def requiring(self, role: Role) -> "Shape":
+    def requiring(self, role: Role) -> Shape:
         roles = {each.name: each for each in self.roles} | {role.name: replace(role, required=True)}
         return replace(self, roles=tuple(roles.values()))
 
-    def relaxed(self, names: Container[str]) -> "Shape":
+    def relaxed(self, names: Container[str]) -> Shape:
         """This shape, for a file that need not hold these roles as they are known otherwise."""
         roles = (
             Role(r.name, "" if r.chosen else r.usual, required=False) if r.name in names else r
@@ -100,7 +100,7 @@ class Shape:
         )
         return replace(self, roles=tuple(roles))
 
-    def pinned(self, name: str, at: int) -> "Shape":
+    def pinned(self, name: str, at: int) -> Shape:
         """This shape with one role given by position, whatever heads that column."""
         roles = (replace(r, chosen=str(at + 1)) if r.name == name else r for r in self.roles)
         return replace(self, roles=tuple(roles))

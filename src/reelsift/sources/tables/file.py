@@ -69,7 +69,7 @@ class File:
                 skip_empty_area=False
             )
 
-    def sheets(self, chosen: str | None = None) -> list["File"]:
+    def sheets(self, chosen: str | None = None) -> list[File]:
         """A workbook's visible sheets, or any other file alone."""
         if self.path.is_dir() or not self._is_workbook():
             return [self]

@@ -83,7 +83,7 @@ def _irregular(lines: list[str], first: int) -> Block:
 def _record(line: str) -> dict[str, Any] | None:
     try:
         record = json.loads(line, parse_float=str, parse_constant=str)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if not isinstance(record, dict):
         return None

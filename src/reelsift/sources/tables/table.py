@@ -101,7 +101,7 @@ class Table(ABC):
         other.positions = positions
         return other
 
-    def follow(self, first: "Table") -> None:  # noqa: B027
+    def follow(self, first: Table) -> None:  # noqa: B027
         """Be a later part of `first`."""
 
     def batch(

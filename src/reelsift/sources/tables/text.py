@@ -93,7 +93,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
             while chunk := stream.read(CHUNK_BYTES):
                 limits.check_unzipped(path.name, file.tell(), stream.tell())
                 yield chunk
-        except (EOFError, gzip.BadGzipFile, zlib.error):
+        except EOFError, gzip.BadGzipFile, zlib.error:
             raise InvalidDataError(
                 f"{path.name} is a damaged or incomplete gzip file. Download or compress it again."
             ) from None

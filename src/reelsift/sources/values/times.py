@@ -148,7 +148,7 @@ def _parse(text: str) -> int | None:
     try:
         moment = parser.parse(text, tzinfos=_zone)
         return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    except (ValueError, OverflowError, KeyError):
+    except ValueError, OverflowError, KeyError:
         return None
 
 

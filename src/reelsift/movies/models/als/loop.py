@@ -1,7 +1,7 @@
 """The alternating loop: solve every user with the items fixed, then every item, and again."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from reelsift.movies.data.csr import Block
 
@@ -19,10 +19,7 @@ class Side(Protocol):
         """This side anew, from what the tasks returned."""
 
 
-S = TypeVar("S", bound=Side)
-
-
-def alternate(ratings: "Interactions", users: S, items: S, sweeps: int) -> tuple[S, S]:
+def alternate[S: Side](ratings: Interactions, users: S, items: S, sweeps: int) -> tuple[S, S]:
     for _ in range(sweeps):
         users = users.solved(items, ratings.over_users(users.solver(items)))
         items = items.solved(users, ratings.over_items(items.solver(users)))

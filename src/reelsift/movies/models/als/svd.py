@@ -33,7 +33,7 @@ class SingularVectors:
         return type(self)(np.concatenate(parts))
 
 
-def fit(ratings: "Interactions", start: np.ndarray, sweeps: int) -> tuple[np.ndarray, ...]:
+def fit(ratings: Interactions, start: np.ndarray, sweeps: int) -> tuple[np.ndarray, ...]:
     """From a guess at the items' vectors: a basis, the users' vectors in it, and the items'."""
     users, items = alternate(
         ratings, SingularVectors(np.empty(0)), SingularVectors(start), sweeps - 1
