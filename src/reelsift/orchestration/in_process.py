@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import multiprocessing
 import os
 import shutil
 import signal
@@ -37,6 +38,8 @@ def airflow(workspace: Workspace) -> Iterator[None]:
     os.environ.update(variables)
     sys.stdout, sys.stderr = _own_copy(sys.stdout), _own_copy(sys.stderr)  # for the command alone
     gc.set_threshold(100_000)  # Airflow's start-up makes millions of objects, and keeps them
+    # Under any other method, a library's lock starts a process that `stop_spark` cannot end.
+    multiprocessing.set_start_method("fork", force=True)
     try:
         yield
     finally:
