@@ -41,7 +41,8 @@ def checkout(tmp_path):
 def test_an_unsupported_python_is_named_before_anything_is_made(checkout, minor):
     done = make(checkout, f"PYTHON={python(checkout / 'other', minor)}")
 
-    assert f"the newest that Airflow takes, and this is 3.{minor}." in done.stderr
+    refusal = f"needs Python 3.14, the newest that Airflow takes, and this is 3.{minor}."
+    assert refusal in done.stderr
     assert not (checkout / ".venv").exists()
 
 
